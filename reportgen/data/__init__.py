@@ -1,0 +1,1 @@
+"""From a file, a database or a DataFrame to a typed Table."""

@@ -1,0 +1,81 @@
+"""The typed table that every later stage reads."""
+
+import unicodedata
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.results import Note, Source
+
+Kind = Literal["numeric", "categorical", "date", "text"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """One typed column.
+
+    Numeric values are float64, finite or NaN. Dates are datetime64 or NaT. Categorical and text values are integer
+    codes into `levels`, which are in sorted order, with -1 for a blank.
+    """
+
+    name: str
+    kind: Kind
+    values: np.ndarray
+    levels: tuple[str, ...] = ()
+    unparsed: dict[int, str] = field(default_factory=dict)  # row number -> text that was no number, now missing
+
+    @property
+    def missing(self) -> np.ndarray:
+        return self.values < 0 if self.kind in ("categorical", "text") else np.isnan(self.values)
+
+    def take(self, positions: np.ndarray) -> Self:
+        return replace(self, values=self.values[positions])
+
+    def as_categorical(self) -> "Column":
+        """The same values as categories; numbers and dates keep their natural order."""
+        if self.kind in ("categorical", "text"):
+            return replace(self, kind="categorical")
+        codes, distinct = pd.factorize(self.values, sort=True)
+        return replace(self, kind="categorical", values=codes, levels=tuple(_spelt(value) for value in distinct))
+
+    def label(self, position: int) -> str:
+        """One cell as text, empty for a blank."""
+        value = self.values[position]
+        if self.kind in ("categorical", "text"):
+            return self.levels[value] if value >= 0 else ""
+        return "" if np.isnan(value) else _spelt(value)
+
+
+def _spelt(value: np.generic) -> str:
+    if isinstance(value, np.datetime64):
+        return str(np.datetime_as_string(value, unit="auto"))
+    return repr(float(value) + 0.0).removesuffix(".0")  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Typed columns, each row's number in its source, and a record of what reading changed."""
+
+    columns: dict[str, Column]
+    row_numbers: np.ndarray  # as a spreadsheet shows them: under a header on the first line, the first row is 2
+    source: Source
+    notes: tuple[Note, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def column(self, name: str) -> Column:
+        """The column that a user named, however the name was padded or composed."""
+        tidy = unicodedata.normalize("NFC", name).strip()
+        if tidy in self.columns:
+            return self.columns[tidy]
+        names = list(self.columns)
+        listing = f" The columns are {', '.join(map(repr, names[:12]))}{', ...' if len(names) > 12 else '.'}"
+        raise ReportgenError(f"There is no column {name!r}.{did_you_mean(tidy, names) or listing}")
+
+    def take(self, positions: np.ndarray) -> Self:
+        columns = {name: column.take(positions) for name, column in self.columns.items()}
+        return replace(self, columns=columns, row_numbers=self.row_numbers[positions])

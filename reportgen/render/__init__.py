@@ -1,0 +1,1 @@
+"""From an audit to a Document in one language, and from a Document to each output format."""

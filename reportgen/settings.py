@@ -1,0 +1,131 @@
+"""Every option and threshold, defined once for the command line, the Python API and job files."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, Self, get_args
+
+from reportgen.errors import ReportgenError, did_you_mean
+
+FindingCode = Literal[
+    "leakage", "perfect-fit", "too-few-rows", "separation", "no-signal", "overfit", "suspect-values", "aliased",
+    "nonlinearity", "influential-rows", "collinearity", "autocorrelation", "heteroscedasticity", "non-normal",
+    "miscalibration", "imbalance", "missing-data", "duplicate-rows", "drift", "stale-data",
+]  # fmt: skip
+FINDING_CODES: tuple[str, ...] = get_args(FindingCode)
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Where a measurement becomes a finding. docs/checks.md gives the reason for each."""
+
+    evidence: float = 0.005
+
+
+def _option(group: str, text: str, metavar: str | None = None, default: Any = None) -> Any:
+    return field(default=default, metadata={"group": group, "help": text, "metavar": metavar})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of one audit."""
+
+    target: str | None = _option("Model", "The column to explain; the other usable columns predict it.", "COLUMN")
+    formula: str | None = _option("Model", "An R-style formula, such as 'y ~ a + log(b)'.", "FORMULA")
+    drop: tuple[str, ...] = _option("Model", "Leave a column out.", "COLUMN", ())
+    categorical: tuple[str, ...] = _option("Model", "Treat a column as categories.", "COLUMN", ())
+    reduced: str | None = _option("Model", "A smaller model to test this one against.", "FORMULA")
+    family: Literal["linear", "logistic"] | None = _option("Model", "Default: logistic for a two-valued target.")
+    positive: str | None = _option("Model", "The event of a two-valued target. Default: the last level.", "LEVEL")
+    errors: Literal["classic", "hc3", "cluster", "hac"] = _option(
+        "Model", "Standard errors; cluster needs --group and hac needs --time.", default="classic"
+    )
+
+    time: str | None = _option("Row structure", "The column that puts rows in time order.", "COLUMN")
+    group: str | None = _option("Row structure", "The column that marks related rows.", "COLUMN")
+    by: str | None = _option("Row structure", "Audit each value of this column apart, and compare them.", "COLUMN")
+    id: str | None = _option("Row structure", "The column that names rows in the report.", "COLUMN")
+
+    folds: int = _option("Validation", "Cross-validation folds.", "N", 10)
+    seed: int = _option("Validation", "Seed for folds and samples.", "N", 0)
+    holdout: float | None = _option("Validation", "Also refit without this share of rows, and score on it.", "FRACTION")
+    test: str | None = _option("Validation", "Also score on this table.", "FILE")
+    alpha: float = _option("Validation", "Significance level for tests and intervals.", "LEVEL", 0.05)
+    thorough: bool = _option("Validation", "Try more models, on every row and column.", default=False)
+
+    sheet: str | None = _option("Reading", "The sheet of a workbook.", "NAME")
+    encoding: str | None = _option("Reading", "Text encoding. Default: detected.", "NAME")
+    delimiter: str | None = _option("Reading", "Field delimiter. Default: detected.", "CHAR")
+    decimal: Literal[".", ","] | None = _option("Reading", "Decimal mark. Default: decided column by column.")
+    header_row: int | None = _option("Reading", "The row that holds the column names; 0 for none.", "N")
+    na: tuple[str, ...] = _option("Reading", "A value that means missing, such as -200.", "VALUE", ())
+    query: str | None = _option("Reading", "The query to run, when DATA is a database.", "SQL")
+
+    lang: Literal["en", "ko"] = _option("Report", "Language.", default="en")
+    title: str | None = _option("Report", "Title.", "TEXT")
+    author: str | None = _option("Report", "Author.", "TEXT")
+    course: str | None = _option("Report", "Course or department.", "TEXT")
+    date: str | None = _option("Report", "The date to print. Default: the day of the audit.", "TEXT")
+    paper: Literal["a4", "letter"] = _option("Report", "Paper size.", default="a4")
+    templates: str | None = _option("Report", "A folder of templates and styles that override the built-in ones.", "DIR")
+
+    fail_on: Literal["warning", "critical"] | None = _option("Gate", "Exit with 1 when a finding is this severe.")
+    mute: tuple[FindingCode, ...] = _option("Gate", "An accepted finding: reported, but never failed on.", "CODE", ())
+
+    thresholds: Thresholds = Thresholds()
+
+    def __post_init__(self) -> None:
+        rules = [
+            (2 <= self.folds <= 100, "--folds must be between 2 and 100."),
+            (0 <= self.seed < 2**32, "--seed must be between 0 and 4294967295."),
+            (0 < self.alpha < 0.5, "--alpha must be above 0 and below 0.5."),
+            (self.holdout is None or 0 < self.holdout < 1, "--holdout must be a fraction between 0 and 1."),
+            (self.header_row is None or self.header_row >= 0, "--header-row must be 0 or more."),
+            (self.errors != "cluster" or self.group, "--errors cluster needs --group COLUMN."),
+            (self.errors != "hac" or self.time, "--errors hac needs --time COLUMN."),
+            (not (self.target and self.formula), "Give --target or --formula, not both."),
+        ]
+        for holds, message in rules:
+            if not holds:
+                raise ReportgenError(message)
+
+    @classmethod
+    def parse(cls, options: Mapping[str, Any]) -> Self:
+        """Settings from untrusted values, such as Python keywords or a job file's table."""
+        import pydantic
+
+        known = {option.name: option for option in fields(cls)}
+        values = {}
+        for key, value in options.items():
+            if key not in known:
+                raise ReportgenError(f"There is no option {key!r}.{did_you_mean(key, known)}")
+            if value is not None:
+                values[key] = _as_declared(value, known[key].type)
+        if isinstance(limits := values.get("thresholds"), Mapping):
+            names = [limit.name for limit in fields(Thresholds)]
+            for key in limits.keys() - names:
+                raise ReportgenError(f"There is no threshold {key!r}.{did_you_mean(key, names)}")
+        try:
+            return pydantic.TypeAdapter(cls).validate_python(values)
+        except pydantic.ValidationError as error:
+            first = error.errors()[0]
+            raise ReportgenError(f"Option {first['loc'][0]!r}: {first['msg']}.") from None
+
+    def changed(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        return {o.name: getattr(self, o.name) for o in fields(self) if getattr(self, o.name) != o.default}
+
+
+def _as_declared(value: Any, declared: Any) -> Any:
+    """Accept the spellings that are natural in Python and TOML: one item for a list, a path or number for text."""
+    if Ellipsis in get_args(declared):
+        several = hasattr(value, "__iter__") and not isinstance(value, str)
+        return tuple(str(item) for item in (value if several else [value]))
+    if str in get_args(declared) and (isinstance(value, os.PathLike | int | float) or hasattr(value, "isoformat")):
+        return str(value)
+    return value
+
+
+def options_in(*groups: str) -> list[str]:
+    """The names of the options in some groups, such as "Report"."""
+    return [option.name for option in fields(Settings) if option.metadata.get("group") in groups]
