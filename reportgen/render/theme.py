@@ -1,0 +1,44 @@
+"""The colours and status shapes that pages, figures and Word files share, from theme.toml."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from reportgen.errors import ReportgenError, did_you_mean
+
+BUILTIN_TEMPLATES = Path(__file__).parent.parent / "templates"
+
+
+@dataclass(frozen=True)
+class Theme:
+    colours: dict[str, str]
+    shapes: dict[str, str]
+
+    def tint(self, name: str, strength: float) -> str:
+        """A colour thinned with white: 0 is white and 1 is the colour itself."""
+        channels = bytes.fromhex(self.colours[name][1:])
+        return "#" + bytes(round(255 - strength * (255 - channel)) for channel in channels).hex()
+
+
+def load_theme(templates: Path | None = None) -> Theme:
+    """The built-in theme, with whatever the folder's own theme.toml changes."""
+    tables = tomllib.loads((BUILTIN_TEMPLATES / "theme.toml").read_text(encoding="utf-8"))
+    if templates is not None and (own := templates / "theme.toml").is_file():
+        try:
+            _override(tables, tomllib.loads(own.read_text(encoding="utf-8-sig")))
+        except ValueError as error:
+            raise ReportgenError(f"{own} can't be used: {error}") from error
+    return Theme(**tables)
+
+
+def _override(tables: dict[str, dict[str, str]], changes: dict[str, object]) -> None:
+    for table, entries in changes.items():
+        if table not in tables or not isinstance(entries, dict):
+            raise ValueError(f"it may hold only [colours] and [shapes], not {table!r}.")
+        for name, value in entries.items():
+            if name not in tables[table]:
+                raise ValueError(f"[{table}] has no {name!r}.{did_you_mean(name, tables[table])}")
+            if table == "colours" and not re.fullmatch("#[0-9a-fA-F]{6}", str(value)):
+                raise ValueError(f'{name} must be written like "#1d5a8c".')
+            tables[table][name] = str(value)

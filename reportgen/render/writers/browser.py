@@ -1,0 +1,93 @@
+"""Printing the HTML through Edge, Chrome or Chromium, for machines without the Pango library that WeasyPrint needs."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from io import BytesIO
+from pathlib import Path
+
+from pypdf import PdfWriter
+
+from reportgen.errors import OutputError
+from reportgen.render.document import Document
+
+_COMMANDS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+    "microsoft-edge",
+    "msedge",
+)
+_WINDOWS_FOLDERS = ("PROGRAMFILES(X86)", "PROGRAMFILES", "LOCALAPPDATA")
+_WINDOWS_PROGRAMS = ("Microsoft/Edge/Application/msedge.exe", "Google/Chrome/Application/chrome.exe")
+_MAC_APPS = ("Google Chrome", "Microsoft Edge", "Chromium")
+
+_INSTALL_COMMANDS = {"win32": "winget install Microsoft.Edge", "darwin": "brew install --cask google-chrome"}
+_LINUX_INSTALL_COMMANDS = {
+    "dnf": "sudo dnf install pango",
+    "pacman": "sudo pacman -S pango",
+    "apk": "sudo apk add pango",
+}
+_DEBIAN_INSTALL_COMMAND = "sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0"
+
+_OPTIONS = (
+    "--headless",
+    "--disable-gpu",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-pdf-header-footer",
+    "--generate-pdf-document-outline",
+)
+_PATIENCE_SECONDS = 120
+
+
+def find_browser() -> str | None:
+    candidates = [*_COMMANDS]
+    for folder in filter(None, map(os.environ.get, _WINDOWS_FOLDERS)):
+        candidates += [str(Path(folder, program)) for program in _WINDOWS_PROGRAMS]
+    candidates += [f"/Applications/{app}.app/Contents/MacOS/{app}" for app in _MAC_APPS]
+    return next(filter(None, map(shutil.which, candidates)), None)
+
+
+def install_command(platform: str) -> str:
+    linux = (command for manager, command in _LINUX_INSTALL_COMMANDS.items() if shutil.which(manager))
+    return _INSTALL_COMMANDS.get(platform) or next(linux, _DEBIAN_INSTALL_COMMAND)
+
+
+def print_in_browser(html: str, document: Document) -> bytes:
+    browser = find_browser()
+    if browser is None:
+        raise OutputError(
+            "A PDF needs the Pango library, or Edge, Chrome or Chromium, and this machine has none of them. "
+            f"To install one, run: {install_command(sys.platform)}"
+        )
+    # Chromium refuses to start as root with its sandbox on.
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    with tempfile.TemporaryDirectory(prefix="reportgen-", ignore_cleanup_errors=True) as folder:
+        source, printed = Path(folder, "report.html"), Path(folder, "report.pdf")
+        source.write_text(html, encoding="utf-8")
+        files = [f"--user-data-dir={Path(folder, 'profile')}", f"--print-to-pdf={printed}", source.as_uri()]
+        try:
+            run = subprocess.run([browser, *_OPTIONS, *as_root, *files], capture_output=True, timeout=_PATIENCE_SECONDS)
+        except subprocess.TimeoutExpired as error:
+            raise OutputError(f"{browser} did not print it within {_PATIENCE_SECONDS} seconds.") from error
+        if not printed.exists():
+            last_words = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise OutputError(f"{browser} did not print it (exit code {run.returncode}). {last_words}".strip())
+        return _with_metadata(printed.read_bytes(), document)
+
+
+def _with_metadata(pdf: bytes, document: Document) -> bytes:
+    """Browsers copy a page's title and language into the PDF, but not its author."""
+    writer = PdfWriter(clone_from=BytesIO(pdf))
+    writer.add_metadata({"/Author": document.author, "/Creator": "reportgen"})
+    file = BytesIO()
+    writer.write(file)
+    return file.getvalue()
