@@ -87,6 +87,7 @@ def subsets(text: str) -> dict[Face, bytes]:
 
 def _subset(face: Face, characters: set[str]) -> bytes:
     request = hb.SubsetInput()
-    request.unicode_set.update({ord(character) for character in characters})
+    # Pango sets a space in the font of the word before it.
+    request.unicode_set.update({ord(character) for character in characters | {" ", "\N{NO-BREAK SPACE}"}})
     request.flags = hb.SubsetFlags.NO_HINTING | hb.SubsetFlags.NOTDEF_OUTLINE
     return hb.subset(_font(face).face, request).blob.data

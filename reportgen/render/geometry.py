@@ -12,9 +12,9 @@ TEXT_WIDTH_MM = 170
 TEXT_WIDTH = TEXT_WIDTH_MM / 25.4 * 72
 
 # By panels across. A lone panel leaves room for its caption beside it, and so stays legible on a phone.
-_PANEL_SIZES = {1: (324, 168), 2: (240, 156), 3: (160, 126)}
+_PANEL_SIZES = {1: (324, 168), 2: (240, 156), 3: (160, 130)}
 _ROW_HEIGHT = 11.5
-_AROUND_ROWS = 44
+_AROUND_ROWS = 48
 
 TABLE_TEXT_SIZE = 8.5
 CELL_PADDING = 4.5

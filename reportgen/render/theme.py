@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.render.document import Badge
 
 BUILTIN_TEMPLATES = Path(__file__).parent.parent / "templates"
 
@@ -14,6 +15,9 @@ BUILTIN_TEMPLATES = Path(__file__).parent.parent / "templates"
 class Theme:
     colours: dict[str, str]
     shapes: dict[str, str]
+
+    def badge_text(self, badge: Badge) -> str:
+        return f"{self.shapes[badge.status]}\N{NO-BREAK SPACE}{badge.word}"
 
     def tint(self, name: str, strength: float) -> str:
         """A colour thinned with white: 0 is white and 1 is the colour itself."""

@@ -1,4 +1,4 @@
-"""A correlation matrix as its lower triangle. Each column is named where it meets the diagonal, so no name is tilted."""
+"""A correlation matrix as its lower triangle. Columns are named along the diagonal, so no name is tilted."""
 
 import numpy as np
 from matplotlib.axes import Axes

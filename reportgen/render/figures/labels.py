@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.transforms import Bbox
 
 from reportgen.render.figures.style import SMALL_SIZE
@@ -40,9 +41,10 @@ def place_labels(axes: Axes, labels: list[PointLabel], marks: np.ndarray) -> Non
     """Put each label inside the axes and clear of the others, as near its point and over as few `marks` as it can."""
     points_per_pixel = 72 / axes.figure.dpi
     frame = Bbox(axes.bbox.get_points() * points_per_pixel)
-    marks = axes.transData.transform(marks) * points_per_pixel
+    marks = marks * points_per_pixel
     anchors = axes.transData.transform([(label.x, label.y) for label in labels]) * points_per_pixel
     taken = [Bbox.from_bounds(x - 2, y - 2, 4, 4) for x, y in anchors]
+    leaders, leader_colours = [], []
     for label, (x, y) in zip(labels, anchors, strict=True):
         text = shortened(label.text, LONGEST_POINT_LABEL)
         spot = _best_spot(x, y, text_width(text, SMALL_SIZE), frame, taken, marks) if frame.contains(x, y) else None
@@ -50,18 +52,14 @@ def place_labels(axes: Axes, labels: list[PointLabel], marks: np.ndarray) -> Non
             continue
         box, distance = spot
         taken.append(box.padded(1))
-        leader = {"arrowstyle": "-", "color": label.colour, "linewidth": 0.35, "shrinkA": 0, "shrinkB": 2}
-        axes.annotate(
-            text,
-            (label.x, label.y),
-            xytext=((box.x0 + box.x1) / 2 - x, (box.y0 + box.y1) / 2 - y),
-            textcoords="offset points",
-            ha="center",
-            va="center_baseline",
-            color=label.colour,
-            arrowprops=leader if distance > _DISTANCES[0] else None,
-            zorder=6,
-        )
+        if distance > _DISTANCES[0]:
+            leaders.append([(x, y), np.clip((x, y), box.min - 0.5, box.max + 0.5)])
+            leader_colours.append(label.colour)
+        centre = axes.transData.inverted().transform((box.min + box.max) / 2 / points_per_pixel)
+        axes.text(centre[0], centre[1], text, ha="center", va="center_baseline", color=label.colour, zorder=6)
+    if leaders:
+        ends = axes.transData.inverted().transform(np.reshape(leaders, (-1, 2)) / points_per_pixel).reshape(-1, 2, 2)
+        axes.add_collection(LineCollection(list(ends), colors=leader_colours, linewidths=0.35, zorder=3), autolim=False)
 
 
 def _best_spot(
@@ -78,6 +76,9 @@ def _best_spot(
     free = ~collides & (lows >= frame.min).all(axis=1) & (highs <= frame.max).all(axis=1)
     if not free.any():
         return None
-    hidden = ((marks > lows[:, None] - 1) & (marks < highs[:, None] + 1)).all(axis=2).sum(axis=1)
+    across, up = marks.T
+    hidden = (
+        (across > lows[:, :1] - 1) & (across < highs[:, :1] + 1) & (up > lows[:, 1:] - 1) & (up < highs[:, 1:] + 1)
+    ).sum(axis=1)
     best = int(np.where(free, distances + 8 * np.sqrt(hidden), np.inf).argmin())
     return Bbox([lows[best], highs[best]]), float(distances[best])

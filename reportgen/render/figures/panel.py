@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import NullLocator
 from matplotlib.transforms import Affine2D, Bbox
 
@@ -44,7 +43,7 @@ def headroom(panels: list[Panel], width: float) -> Headroom:
 def draw_panel(figure: Figure, panel: Panel, area: Bbox, above: Headroom, theme: Theme) -> None:
     """`area` is in points from the figure's bottom left corner."""
     heatmap = next((layer for layer in panel.layers if layer.kind == "heatmap"), None)
-    bottom = area.y0 + (3 if heatmap else 14) + _AXIS_LABEL * bool(panel.x_label)
+    bottom = area.y0 + (5 if heatmap else 18) + _AXIS_LABEL * bool(panel.x_label)
     top = area.y1 - above.title - above.legend - 5
     y_scale = _names_scale(panel, area.width) if panel.rows else upright_scale(*_y_range(panel), top - bottom)
     left = area.x0 + y_scale.widest_label + 5 + _AXIS_LABEL * bool(panel.y_label)
@@ -52,8 +51,12 @@ def draw_panel(figure: Figure, panel: Panel, area: Bbox, above: Headroom, theme:
 
     points = Affine2D().scale(1 / 72) + figure.dpi_scale_trans
     axes = figure.add_axes(frame.transformed(points - figure.transFigure).bounds)
-    axes.set_yticks(y_scale.ticks, y_scale.labels, color=theme.colours["ink" if panel.rows else "quiet"])
     axes.set_ylim(y_scale.low, y_scale.high)
+    axes.grid(axis="x" if panel.rows else "y")
+    if panel.rows:
+        _write_names(axes, y_scale, frame)
+    else:
+        axes.set_yticks(y_scale.ticks, y_scale.labels)
     _write_titles(axes, panel, area, frame)
     if heatmap:
         draw_heatmap(axes, heatmap, panel.rows, frame.width, theme)
@@ -65,7 +68,6 @@ def draw_panel(figure: Figure, panel: Panel, area: Bbox, above: Headroom, theme:
     x_scale = level_scale(*_x_range(panel, frame.width), frame.width, panel.x_scale)
     axes.set_xticks(x_scale.ticks, _unless_cut_off(x_scale, frame, panel))
     axes.set_xlim(x_scale.low, x_scale.high)
-    axes.grid(axis="x" if panel.rows else "y")
 
     keys: dict[str, Artist] = {}
     for layer in panel.layers:
@@ -87,22 +89,36 @@ def draw_panel(figure: Figure, panel: Panel, area: Bbox, above: Headroom, theme:
             labelspacing=0.25,
         )
     if labels := [label for layer in panel.layers for label in _point_labels(layer, theme)]:
-        marks = [np.column_stack([layer.x, layer.y]) for layer in panel.layers if layer.kind in ("points", "line")]
-        place_labels(axes, labels, np.concatenate(marks).astype(float))
+        marks = [_ink(axes, layer) for layer in panel.layers if layer.kind in ("points", "line") and layer.x]
+        place_labels(axes, labels, np.concatenate(marks))
+
+
+def _ink(axes: Axes, layer: Layer) -> np.ndarray:
+    """The pixels that a label had better not cover: each point, or spots all along a line."""
+    pixels = axes.transData.transform(np.column_stack([layer.x, layer.y]).astype(float))
+    if layer.kind == "points":
+        return pixels
+    along = np.linspace(0, len(pixels) - 1, 80)
+    return np.column_stack([np.interp(along, np.arange(len(pixels)), coordinates) for coordinates in pixels.T])
+
+
+def _write_names(axes: Axes, names: Scale, frame: Bbox) -> None:
+    """As plain text, which is several times quicker than a tick for each."""
+    axes.set_yticks([])
+    for row, name in zip(names.ticks, names.labels, strict=True):
+        axes.text(-3 / frame.width, row, name, ha="right", va="center_baseline", transform=axes.get_yaxis_transform())
 
 
 def _write_titles(axes: Axes, panel: Panel, area: Bbox, frame: Bbox) -> None:
     """Everything is given its place, or matplotlib would measure every tick label to find one."""
     left, bottom, right, top = (area.extents - np.tile(frame.min, 2)) / np.tile(frame.size, 2)
     title = shortened(panel.title, (area.width - 4) / 1.05, TITLE_SIZE)
-    # A font lacking the semibold weight would be logged, so titles that need a fallback ask for bold.
-    font = FontProperties(size=TITLE_SIZE, weight=600 if title.isascii() else 700)
-    axes.set_title(title, font=font, loc="left", x=left + 1 / frame.width, y=top - 9 / frame.height, pad=0)
+    axes.set_title(title, loc="left", x=left + 1 / frame.width, y=top - 9 / frame.height, pad=0)
 
     x_label = shortened(panel.x_label, area.width - 4, LABEL_SIZE)
     overhang = max(0, text_width(x_label, LABEL_SIZE) / 2 + 2 - (right - 0.5) * frame.width)
     axes.set_xlabel(x_label, va="baseline")
-    axes.xaxis.set_label_coords(0.5 - overhang / frame.width, bottom + 3.5 / frame.height)
+    axes.xaxis.set_label_coords(0.5 - overhang / frame.width, bottom + 7.5 / frame.height)
     axes.set_ylabel(shortened(panel.y_label, frame.height + 10, LABEL_SIZE), va="baseline")
     axes.yaxis.set_label_coords(left + 8 / frame.width, 0.5)
 

@@ -81,7 +81,7 @@ def _palette_png(figure: Figure) -> bytes:
     image = pixels.convert("RGB").quantize(_PALETTE_SIZE, Image.Quantize.FASTOCTREE)
     # The background is averaged with its palest neighbours, which would show as a grey box on white paper.
     palette = image.getpalette() or []
-    background = 3 * max(image.getcolors() or [], key=lambda entry: sum(palette[3 * entry[1] :][:3]))[1]
+    background = 3 * image.crop((0, 0, 1, 1)).tobytes()[0]
     palette[background : background + 3] = [255, 255, 255]
     image.putpalette(palette)
     file = BytesIO()

@@ -3,10 +3,12 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import matplotlib
-from matplotlib.font_manager import FontProperties, fontManager, get_font
+from matplotlib.font_manager import FontEntry, fontManager, get_font
 from matplotlib.ft2font import FT2Font
 
 from reportgen.render import fonts
@@ -14,6 +16,7 @@ from reportgen.render.theme import Theme
 from reportgen.results import Chart
 
 TITLE_SIZE = 8.5
+TITLE_WEIGHT = 600
 LABEL_SIZE = 8.0
 SMALL_SIZE = 7.5
 
@@ -38,6 +41,8 @@ def house_style(chart: Chart, theme: Theme) -> Iterator[None]:
                 "axes.spines.right": False,
                 "axes.spines.left": False,
                 "axes.axisbelow": True,
+                "axes.titlesize": TITLE_SIZE,
+                "axes.titleweight": TITLE_WEIGHT,
                 "axes.labelsize": LABEL_SIZE,
                 "axes.labelcolor": colours["ink"],
                 "grid.color": theme.tint("quiet", 0.18),
@@ -74,31 +79,40 @@ def _words(chart: Chart) -> str:
 
 
 def _families(words: str) -> list[str]:
-    """Each family is searched for every piece of text, so only those that the words need are named."""
-    families = [_register(fonts.REGULAR)]
-    _register(fonts.SEMIBOLD)
+    """Each family is looked up for every piece of text, so only those that the words need are named."""
+    families = [_bundled_family(fonts.REGULAR, fonts.SEMIBOLD)]
     if not words.isascii():
-        _register(fonts.HANGUL_BOLD)
-        families += [_register(fonts.HANGUL), _register(fonts.SYMBOLS)]
+        families += [_bundled_family(fonts.HANGUL, fonts.HANGUL_BOLD), _bundled_family(fonts.SYMBOLS, fonts.SYMBOLS)]
     machine = {_machine_family(character) for character in fonts.beyond_bundled_fonts(words)}
     return families + sorted(family for family in machine if family)
 
 
 @cache
-def _register(face: fonts.Face) -> str:
-    # matplotlib falls back from one font to the next only among registered families.
-    fontManager.addfont(face.path)
-    return get_font(face.path).family_name
+def _bundled_family(regular: fonts.Face, bold: fonts.Face) -> str:
+    return _register(regular.family, FontEntry(str(regular.path)), FontEntry(str(bold.path)))
 
 
 @cache
 def _machine_family(character: str) -> str | None:
-    return next((family for family, font in _machine_fonts() if font.get_char_index(ord(character))), None)
+    for entry, font in _machine_fonts():
+        if font.get_char_index(ord(character)):
+            return _register(f"Report {entry.name}", entry, entry)
+    return None
 
 
 @cache
-def _machine_fonts() -> list[tuple[str, FT2Font]]:
-    # matplotlib's own fonts are for mathematics, or draw a box for every character.
+def _machine_fonts() -> list[tuple[FontEntry, FT2Font]]:
+    """The plainest face of each family, except matplotlib's own: those are for mathematics, or draw only boxes."""
     own = matplotlib.get_data_path()
-    families = sorted({entry.name for entry in fontManager.ttflist if not entry.fname.startswith(own)})
-    return [(family, get_font(fontManager.findfont(FontProperties(family=[family])))) for family in families]
+    entries = [entry for entry in fontManager.ttflist if not entry.fname.startswith(own) and Path(entry.fname).exists()]
+    entries.sort(key=lambda entry: (entry.style == "normal", entry.weight in (400, "normal"), entry.fname))
+    plainest = {entry.name: entry for entry in entries}
+    return [(entry, get_font(entry.fname)) for _, entry in sorted(plainest.items())]
+
+
+@cache
+def _register(family: str, regular: FontEntry, bold: FontEntry) -> str:
+    """matplotlib falls back only among registered families. Names of our own leave its choice of others unchanged."""
+    for entry, weight in ((regular, 400), (bold, TITLE_WEIGHT)):
+        fontManager.ttflist.append(replace(entry, name=family, weight=weight, style="normal", size="scalable"))
+    return family

@@ -47,8 +47,6 @@ class Typesetter:
 
             html = standalone_html(self._document, self._templates, lambda: pictures)
             return Pdf(print_in_browser(html, self._document))
-        with _captured_log(self._log):
-            content = self._pages.to_pdf(pictures)
         missing, messages = set(), []
         for record in self._log:
             if str(record.msg).startswith(".notdef glyph") and isinstance(record.args, tuple):
@@ -56,7 +54,7 @@ class Typesetter:
             # Mere warnings are of use only to someone who is writing templates.
             elif self._templates or record.levelno >= logging.ERROR:
                 messages.append(f"In the PDF: {record.getMessage()}")
-        return Pdf(content, list(dict.fromkeys(messages)), missing)
+        return Pdf(self._pages.to_pdf(pictures), list(dict.fromkeys(messages)), missing)
 
 
 @contextmanager

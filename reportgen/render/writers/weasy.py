@@ -4,9 +4,10 @@ WeasyPrint would decode and re-encode each PNG as full colour, which takes longe
 one-pixel JPEG, which it embeds untouched, and the PNG's own compressed data takes that one's place in the PDF.
 """
 
+import re
 import struct
 from collections import defaultdict
-from functools import partial
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
@@ -18,16 +19,35 @@ from weasyprint.urls import URLFetcher, URLFetcherResponse
 from reportgen.render.document import Document
 from reportgen.render.writers.html import PanelPictures, page, with_panels
 
+_TEXT_BETWEEN_TAGS = re.compile(r"(?<=>)[^<>]*[가-힣][^<>]*(?=<)")
+_WITHIN_KOREAN_WORD = re.compile(r"(?<!\s)(?=[가-힣])|(?<=[가-힣])(?!\s)")
+
 
 class Pages:
+    """A PDF that lacks only its pictures."""
+
     def __init__(self, document: Document, templates: Path | None) -> None:
         self._resources = _Resources()
         self._stand_ins: dict[bytes, tuple[str, int]] = {}
         html = with_panels(page(document, templates, "pdf", self._resources.add), self._add_stand_in)
-        self._layout = weasyprint.HTML(string=html, url_fetcher=self._resources).render()
+        with suppress(_HeldBack):
+            weasyprint.HTML(string=_korean_words_whole(html), url_fetcher=self._resources).write_pdf(
+                finisher=self._hold
+            )
 
     def to_pdf(self, pictures: PanelPictures) -> bytes:
-        return self._layout.write_pdf(finisher=partial(self._swap_in, pictures))
+        for item in self._pdf.objects:
+            is_jpeg = isinstance(item, pydyf.Stream) and item.extra.get("Filter") == "/DCTDecode"
+            if is_jpeg and (panel := self._stand_ins.get(item.stream[0].data)):
+                name, index = panel
+                _fill_with_png(item, pictures[name][index])
+        file = BytesIO()
+        self._pdf.write(file, compress=True)
+        return file.getvalue()
+
+    def _hold(self, _layout: weasyprint.Document, pdf: pydyf.PDF) -> None:
+        self._pdf = pdf
+        raise _HeldBack
 
     def _add_stand_in(self, name: str, index: int) -> str:
         file = BytesIO()
@@ -35,12 +55,9 @@ class Pages:
         self._stand_ins[file.getvalue()] = name, index
         return self._resources.add(file.getvalue())
 
-    def _swap_in(self, pictures: PanelPictures, _layout: weasyprint.Document, pdf: pydyf.PDF) -> None:
-        for item in pdf.objects:
-            is_jpeg = isinstance(item, pydyf.Stream) and item.extra.get("Filter") == "/DCTDecode"
-            if is_jpeg and (panel := self._stand_ins.get(item.stream[0].data)):
-                name, index = panel
-                _fill_with_png(item, pictures[name][index])
+
+class _HeldBack(Exception):
+    """Stops WeasyPrint between painting the pages and writing them out, which a PDF object allows only once."""
 
 
 class _Resources(URLFetcher):
@@ -59,6 +76,12 @@ class _Resources(URLFetcher):
         if url in self._contents:
             return URLFetcherResponse(url, self._contents[url])
         return super().fetch(url, headers)
+
+
+def _korean_words_whole(html: str) -> str:
+    """WeasyPrint lacks `word-break: keep-all`. Word joiners do the same, and leave no trace in the PDF's text."""
+    head, tag, body = html.partition("<body>")
+    return head + _TEXT_BETWEEN_TAGS.sub(lambda text: _WITHIN_KOREAN_WORD.sub("\N{WORD JOINER}", text[0]), tag + body)
 
 
 def _fill_with_png(image: pydyf.Stream, png: bytes) -> None:
