@@ -47,12 +47,12 @@ def _height(panel: Panel, usual: float) -> float:
     return max(90, math.ceil(_AROUND_ROWS + _ROW_HEIGHT * len(panel.rows)))
 
 
-def column_shares(table: Table) -> list[float]:
+def column_shares(table: Table, size: float = TABLE_TEXT_SIZE) -> list[float]:
     """Each column's share of the text width. When room is short, headers wrap first, then text, and numbers last."""
     columns = range(len(table.header))
-    cells = [_column_width([row[column] for row in table.rows]) for column in columns]
-    header_words = [min(_column_width(title.split()), _NARROWEST_TEXT_COLUMN * 1.25) for title in table.header]
-    unwrapped = [max(cells[column], _column_width([table.header[column]])) for column in columns]
+    cells = [_column_width([row[column] for row in table.rows], size) for column in columns]
+    header_words = [min(_column_width(title.split(), size), _NARROWEST_TEXT_COLUMN * 1.25) for title in table.header]
+    unwrapped = [max(cells[column], _column_width([table.header[column]], size)) for column in columns]
     headers_wrapped = [max(pair) for pair in zip(cells, header_words, strict=True)]
     text_wrapped = [
         width if numeric else min(width, max(_NARROWEST_TEXT_COLUMN, word))
@@ -67,8 +67,8 @@ def column_shares(table: Table) -> list[float]:
     return [width / sum(widths) for width in widths]
 
 
-def _column_width(texts: list[str]) -> float:
-    widest = max((text_width(text, TABLE_TEXT_SIZE) for text in texts), default=0)
+def _column_width(texts: list[str], size: float) -> float:
+    widest = max((text_width(text, size) for text in texts), default=0)
     return widest * _SEMIBOLD_ALLOWANCE + 2 * CELL_PADDING + 1
 
 

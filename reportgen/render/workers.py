@@ -81,7 +81,7 @@ def _serve(role: str, pipe: Connection, scratch: str) -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # It is killed rather than asked to leave, so its temporary files go where they can be cleared for it.
     tempfile.tempdir = scratch
-    orphan_watch = threading.Thread(target=_leave_with_parent, args=(scratch,))
+    orphan_watch = threading.Thread(target=_leave_with_parent, args=(scratch,), daemon=True)
     orphan_watch.start()
     worker = Worker(role)
     try:

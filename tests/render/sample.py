@@ -1,4 +1,10 @@
-"""A document with every kind of block and layer, about the size of a real report."""
+"""A document with every kind of block and layer, about the size of a real report, and ways to publish it."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
 
 import numpy as np
 
@@ -20,9 +26,18 @@ from reportgen.render.document import (
     VerdictCard,
     VerdictCards,
 )
+from reportgen.render.outputs import Press
 from reportgen.results import Chart, Layer, Panel
 
 NAMES = ["rooms", "floor_area", "age", "distance to the nearest station in metres, as the crow flies", "tax", "garden"]
+HOSTILE_NAMES = [
+    '<script>"a" & b</script>',
+    "$x^{2$ {{ y }}",
+    "_nul\x00l\x1b\ud800",
+    "W" * 120,
+    "=1+1\nline",
+    "무게(kg)",
+]
 SENTENCES = {
     "en": "Their standard errors are more than three times what they could be, so neither effect can be read alone. ",
     "ko": "표준오차가 가능한 값보다 세 배 이상 커서 각 변수의 효과를 따로 해석하기 어렵습니다. ",
@@ -161,3 +176,18 @@ def sample(lang="en", names=NAMES, checks=12, paper="a4", title="What goes with 
         paper,
         tuple(blocks),
     )
+
+
+def publish(document, folder, *formats, parallel=False, templates=None):
+    """Write report.EXTENSION for each format, and return the warnings."""
+    with Press([folder / f"report{extension}" for extension in formats], parallel) as press:
+        return press.write(document, "{}", "print(1)", templates)
+
+
+def run_python(script, *arguments, **environment):
+    """Run a script in a new interpreter, for what can't be undone in this one."""
+    command = [sys.executable, "-c", textwrap.dedent(script), *arguments]
+    root = Path(__file__).parents[2]
+    run = subprocess.run(command, cwd=root, env=os.environ | environment, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    return run

@@ -52,13 +52,14 @@ def place_labels(axes: Axes, labels: list[PointLabel], marks: np.ndarray) -> Non
             continue
         box, distance = spot
         taken.append(box.padded(1))
+        corners = box.get_points()
         if distance > _DISTANCES[0]:
-            leaders.append([(x, y), np.clip((x, y), box.min - 0.5, box.max + 0.5)])
+            leaders.append(np.array([(x, y), np.clip((x, y), corners[0] - 0.5, corners[1] + 0.5)]))
             leader_colours.append(label.colour)
-        centre = axes.transData.inverted().transform((box.min + box.max) / 2 / points_per_pixel)
+        centre = axes.transData.inverted().transform(corners.mean(axis=0) / points_per_pixel)
         axes.text(centre[0], centre[1], text, ha="center", va="center_baseline", color=label.colour, zorder=6)
     if leaders:
-        ends = axes.transData.inverted().transform(np.reshape(leaders, (-1, 2)) / points_per_pixel).reshape(-1, 2, 2)
+        ends = axes.transData.inverted().transform(np.concatenate(leaders) / points_per_pixel).reshape(-1, 2, 2)
         axes.add_collection(LineCollection(list(ends), colors=leader_colours, linewidths=0.35, zorder=3), autolim=False)
 
 

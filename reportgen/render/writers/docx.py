@@ -18,13 +18,15 @@ from docx.text.run import Run
 
 from reportgen.render import document as blocks
 from reportgen.render.document import Badge, Block, Document, Text
-from reportgen.render.geometry import CELL_PADDING, TEXT_WIDTH, column_shares
+from reportgen.render.geometry import TEXT_WIDTH, column_shares
 from reportgen.render.theme import Theme
 from reportgen.render.writers.alt_text import figure_alt_text
 from reportgen.render.writers.docx_styles import element, rgb, set_up, shading
 
 _SPAN_STYLES = {"plain": None, "strong": "Strong", "emphasis": "Emphasis", "name": "Name", "code": "Typed"}
 _LONGEST_PROPERTY = 255
+# Columns are sized for larger text than they hold, in case the reader's machine substitutes a wider font.
+_ROOMY_TEXT_SIZE = 10.5
 
 
 def docx(document: Document, pictures: dict[str, bytes], theme: Theme) -> bytes:
@@ -172,7 +174,7 @@ class _Writer:
 
     def _table(self, table: blocks.Table) -> None:
         self._caption(table.label, table.title)
-        grid = self._grid(len(table.rows) + 1, column_shares(table))
+        grid = self._grid(len(table.rows) + 1, column_shares(table, _ROOMY_TEXT_SIZE))
         self._rule(grid)
         last = len(table.rows) - 1
         for index, (row, texts) in enumerate(zip(grid.rows, (table.header, *table.rows), strict=True), start=-1):
@@ -197,11 +199,11 @@ class _Writer:
             note.paragraph_format.line_spacing = Pt(1)
 
     def _rule(self, grid: WordTable) -> None:
-        """Rules above and below, hairlines between rows, and the padding that the column widths allow for."""
+        """Rules above and below, hairlines between rows, and narrow padding."""
         (layout,) = _cell_properties(grid.cell(0, 0)).xpath("ancestor::w:tbl/w:tblPr/w:tblLayout")
         hairline = element("insideH", val="single", sz=2, color=self._theme.tint("quiet", 0.25)[1:])
         layout.addprevious(element("tblBorders", self._border("top", 6), self._border("bottom", 6), hairline))
-        padding = [element(side, w=Pt(CELL_PADDING).twips, type="dxa") for side in ("left", "right")]
+        padding = [element(side, w=Pt(3).twips, type="dxa") for side in ("left", "right")]
         layout.addnext(element("tblCellMar", *padding))
 
     def _border(self, side: str, eighths_of_a_point: int) -> BaseOxmlElement:

@@ -9,7 +9,7 @@ from docx.oxml.xmlchemy import BaseOxmlElement
 from docx.shared import Mm, Pt, RGBColor
 
 from reportgen.render.document import Document
-from reportgen.render.geometry import PAPER_MM, TABLE_TEXT_SIZE, TEXT_WIDTH_MM
+from reportgen.render.geometry import PAPER_MM, TEXT_WIDTH_MM
 from reportgen.render.theme import Theme
 
 # Fonts that come with Word, since a Word file is edited on other people's machines.
@@ -35,12 +35,12 @@ _PARAGRAPH_STYLES = {
     "Card Figure": (15, "accent", True, 2, 0),
     "Caption": (9, "ink", True, 8, 3),
     "Picture": (10, "ink", False, 8, 0),
-    "Table Text": (TABLE_TEXT_SIZE, "ink", False, 1.5, 1.5),
-    "Table Number": (TABLE_TEXT_SIZE, "ink", False, 1.5, 1.5),
+    "Table Text": (8, "ink", False, 1.5, 1.5),
+    "Table Number": (8, "ink", False, 1.5, 1.5),
     "Header": (8, "quiet", False, 0, 0),
     "Footer": (8, "quiet", False, 0, 0),
 }
-FINDING_INDENT = Pt(62)
+_FINDING_INDENT = Pt(78)
 
 
 def element(tag: str, *children: BaseOxmlElement, **attributes: object) -> BaseOxmlElement:
@@ -76,7 +76,7 @@ def set_up(word: WordDocument, document: Document, theme: Theme) -> None:
     for name in ("Table Number", "Footer"):
         styles[name].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
     finding = styles["Finding"].paragraph_format
-    finding.left_indent, finding.first_line_indent = FINDING_INDENT, -FINDING_INDENT
+    finding.left_indent, finding.first_line_indent = _FINDING_INDENT, -_FINDING_INDENT
     styles.add_style("Name", WD_STYLE_TYPE.CHARACTER).font.color.rgb = rgb(theme, "accent")
     typed = styles.add_style("Typed", WD_STYLE_TYPE.CHARACTER)
     typed.element.get_or_add_rPr().append(shading(theme.tint("quiet", 0.1)))

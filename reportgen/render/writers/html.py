@@ -37,8 +37,8 @@ def page(
         raise OutputError(f"The template {error.name} has a mistake on line {error.lineno}: {error.message}") from error
     except TemplateError as error:
         raise OutputError(f"A template can't be used: {error}") from error
-    # Page numbers and a stylesheet's own text need glyphs too.
-    text = unescape(body) + styles + document.title + string.printable + "…"
+    # Page numbers, bullets and a stylesheet's own text need glyphs too.
+    text = unescape(body) + styles + document.title + string.printable + "•◦▪…"
     fonts = {face: font_url(content) for face, content in subsets(text).items()}
     return jinja.get_template("builtin/page.html").render(
         context, body=Markup(body), styles=Markup(styles), fonts=fonts
