@@ -139,7 +139,7 @@ def test_hangul_needs_no_fonts_on_the_machine_and_other_gaps_are_reported(tmp_pa
 
 
 @pytest.mark.skipif(browser.find_browser() is None, reason="needs Edge, Chrome or Chromium")
-def test_a_browser_prints_the_pdf_when_weasyprint_cannot_load(tmp_path, without_pango):
+def test_a_browser_prints_the_pdf_when_weasyprint_cannot_load(tmp_path, without_pango, caplog):
     document = sample("ko", checks=2)
     pdf = written_pdf(document, tmp_path)
     assert "Skia" in pdf.metadata.producer
@@ -148,7 +148,8 @@ def test_a_browser_prints_the_pdf_when_weasyprint_cannot_load(tmp_path, without_
         document.author,
         "ko",
     )
-    assert any("1.2" in title for title in bookmark_titles(pdf.outline))
+    assert bookmark_titles(pdf.outline) == [document.title, "1 등분산성 검정", "1.1 등분산성 검정", "1.2 등분산성 검정"]
+    assert caplog.records == []
     assert "Table 1" in pdf.pages[1].extract_text()
     assert f"2 / {len(pdf.pages)}" in pdf.pages[1].extract_text()
 

@@ -8,10 +8,11 @@ import tempfile
 from io import BytesIO
 from pathlib import Path
 
-from pypdf import PdfWriter
+from pypdf import PdfReader, PdfWriter
+from pypdf.generic import Fit
 
 from reportgen.errors import OutputError
-from reportgen.render.document import Document
+from reportgen.render.document import Document, Heading
 
 _COMMANDS = (
     "chromium",
@@ -43,7 +44,6 @@ _OPTIONS = (
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-pdf-header-footer",
-    "--generate-pdf-document-outline",
 )
 _PATIENCE_SECONDS = 120
 
@@ -85,8 +85,20 @@ def print_in_browser(html: str, document: Document) -> bytes:
 
 
 def _with_metadata(pdf: bytes, document: Document) -> bytes:
-    """Browsers copy a page's title and language into the PDF, but not its author."""
-    writer = PdfWriter(clone_from=BytesIO(pdf))
+    """Browsers leave out the author, and their own bookmarks repeat the words of a heading that starts a page."""
+    reader = PdfReader(BytesIO(pdf))
+    writer = PdfWriter(clone_from=reader)
+    writer.add_outline_item(title=document.title, page_number=0)
+    places, section = reader.named_destinations, None
+    for heading in document.blocks:
+        if isinstance(heading, Heading) and heading.number and (place := places.get(f"/{heading.anchor}")):
+            bookmark = writer.add_outline_item(
+                title=f"{heading.number} {heading.text}",
+                page_number=reader.get_destination_page_number(place),
+                parent=section if heading.level == 2 else None,
+                fit=Fit.xyz(top=place.top),
+            )
+            section = bookmark if heading.level == 1 else section
     writer.add_metadata({"/Author": document.author, "/Creator": "reportgen"})
     file = BytesIO()
     writer.write(file)
