@@ -12,6 +12,8 @@ from reportgen.results import Note, Source
 
 Kind = Literal["numeric", "categorical", "date", "text"]
 
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\ufeff"))
+
 
 @dataclass(frozen=True)
 class Column:
@@ -39,20 +41,26 @@ class Column:
         if self.kind in ("categorical", "text"):
             return replace(self, kind="categorical")
         codes, distinct = pd.factorize(self.values, sort=True)
-        return replace(self, kind="categorical", values=codes, levels=tuple(_spelt(value) for value in distinct))
+        return replace(self, kind="categorical", values=codes, levels=tuple(spelt(value) for value in distinct))
 
     def label(self, position: int) -> str:
         """One cell as text, empty for a blank."""
         value = self.values[position]
         if self.kind in ("categorical", "text"):
             return self.levels[value] if value >= 0 else ""
-        return "" if np.isnan(value) else _spelt(value)
+        return "" if np.isnan(value) else spelt(value)
 
 
-def _spelt(value: np.generic) -> str:
+def spelt(value: np.generic | float) -> str:
+    """A number or a date in its shortest exact spelling."""
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, unit="auto"))
     return repr(float(value) + 0.0).removesuffix(".0")  # type: ignore[arg-type]
+
+
+def tidy_text(text: str) -> str:
+    """A name or label, composed, with single spaces and no padding."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
 @dataclass(frozen=True)
@@ -69,7 +77,7 @@ class Table:
 
     def column(self, name: str) -> Column:
         """The column that a user named, however the name was padded or composed."""
-        tidy = unicodedata.normalize("NFC", name).strip()
+        tidy = tidy_text(name)
         if tidy in self.columns:
             return self.columns[tidy]
         names = list(self.columns)

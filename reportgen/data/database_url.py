@@ -1,0 +1,53 @@
+"""A database URL, with its secrets kept out of everything that is shown or stored."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from urllib.parse import quote, unquote
+
+from reportgen.errors import ReportgenError
+
+MASK = "***"
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+_PASSWORD = re.compile(r"^([^:/]*://[^:/]*:)(.*)(?=@)", re.DOTALL)
+_SECRET_PARAMETER = re.compile(r"(?i)((?:password|passwd|pwd|secret|token|key)(?:=|%3D))((?:(?!%3B)[^&;])*)")
+
+
+@dataclass(frozen=True)
+class DatabaseUrl:
+    shown: str
+    expanded: str = field(repr=False)
+    secrets: frozenset[str] = field(repr=False)
+
+    @classmethod
+    def parse(cls, text: str) -> "DatabaseUrl":
+        values = {}
+        for name in VARIABLE.findall(text):
+            if name not in os.environ:
+                raise ReportgenError(f"The database URL needs the environment variable {name}, which is not set.")
+            values[name] = os.environ[name]
+
+        def expand(part: str, escaped: bool = False) -> str:
+            return VARIABLE.sub(lambda match: quote(values[match[1]], safe="") if escaped else values[match[1]], part)
+
+        def mask(match: re.Match[str]) -> str:
+            return match[0] if VARIABLE.fullmatch(match[2]) else match[1] + MASK
+
+        # A password's own @, / or & would otherwise be read as part of the address, and be quoted in an error.
+        expanded, shown = text, text
+        for pattern in (_SECRET_PARAMETER, _PASSWORD):
+            expanded = pattern.sub(lambda match: match[1] + expand(match[2], escaped=True), expanded)
+            shown = pattern.sub(mask, shown)
+        expanded = _PASSWORD.sub(lambda match: match[1] + match[2].replace("@", "%40"), expand(expanded))
+        passwords = [match[2] for pattern in (_PASSWORD, _SECRET_PARAMETER) for match in pattern.finditer(expanded)]
+        return cls(shown, expanded, frozenset({*values.values(), *passwords, *map(unquote, passwords)} - {""}))
+
+    @property
+    def database(self) -> str:
+        return self.shown.partition("?")[0].rstrip("/").rpartition("@")[2].rpartition("/")[2] or "database"
+
+    def scrub(self, message: str) -> str:
+        for secret in sorted(self.secrets, key=len, reverse=True):
+            message = message.replace(secret, MASK)
+        return message

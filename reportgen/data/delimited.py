@@ -1,0 +1,259 @@
+"""CSV and its kin. Arrow reads a regular file; the csv module reads the rest, and finds the line at fault."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from reportgen.data.columns import spelling_matters
+from reportgen.data.files import Content, as_utf8
+from reportgen.data.header import HEAD_ROWS, Header, Row, find_header
+from reportgen.data.ledger import Ledger
+from reportgen.data.limits import check_shape
+from reportgen.data.numbers import take_apart
+from reportgen.data.raw import RawColumn, RawTable, numbered
+from reportgen.data.table import tidy_text
+from reportgen.errors import ReportgenError
+from reportgen.settings import Settings
+
+DELIMITERS = ",;\t|"
+SNIFFED_LINES = 40
+HEAD_CHARACTERS = 400_000
+BATCH_CELLS = 1_000_000
+MAX_FIELD_CHARACTERS = 10_000_000
+
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]*', re.IGNORECASE)
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_PLAIN = re.compile(r"(?:(?:-?[0-9]++\.?[0-9]*+(?:[eE][-+]?[0-9]+)?|NA|)\n)*+")
+_PROVES_POINT = re.compile(r"\.(?!\d{3}\n)|(?<!\d)0\.|\d{4}\.")
+
+
+@dataclass(frozen=True)
+class _File:
+    content: Content
+    delimiter: str
+    first_lines: list[str]
+
+    def rows(self, lines: Iterator[str] | list[str], strict: bool = False) -> "csv.Reader":  # type: ignore[name-defined]
+        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
+
+    def lines(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(self.content.open(), "utf-8", newline="")
+
+
+def read_delimited(content: Content, settings: Settings) -> RawTable:
+    previous = csv.field_size_limit(MAX_FIELD_CHARACTERS)
+    try:
+        return _read(as_utf8(content, settings.encoding), settings)
+    except csv.Error as error:
+        raise ReportgenError(f"{content.source.name} is not a table of text: {error}.") from None
+    finally:
+        csv.field_size_limit(previous)
+
+
+def ragged(name: str, row: int, fields: int, width: int, is_last: bool) -> ReportgenError:
+    if fields > width:
+        advice = "Put quotes around a value that holds the delimiter, or give --delimiter or --header-row."
+    elif is_last:
+        advice = "The file seems to be cut short."
+    else:
+        advice = "Mend that line, or give --delimiter or --header-row."
+    plural = "s" if fields != 1 else ""
+    return ReportgenError(f"Line {row} of {name} has {fields} field{plural} where the table has {width}. {advice}")
+
+
+def _read(content: Content, settings: Settings) -> RawTable:
+    ledger = Ledger()
+    lines = _first_lines(content, settings.header_row or 0)
+    hint = _SEP_LINE.fullmatch(lines[0]) if lines else None
+    file = _File(content, _delimiter(settings.delimiter or (hint[1] if hint else None), lines), lines)
+    head = list(file.rows(lines))
+    if hint:
+        head[0] = []
+    check_shape(0, max(map(len, head), default=0))
+    header = find_header(head, settings.header_row, ledger)
+    body = [row for row in head[header.skipped :] if any(map(str.strip, row))]
+    names, width = _fitted_names(file, header, body)
+
+    short_rows: dict[int, int] = {}
+    types = _column_types(file, names, [row for row in body if len(row) == width], settings)
+    table = _read_regular(file, header, types)
+    if table is None:
+        table = _read_irregular(file, header, width, short_rows, ledger)
+    elif _has_decimal_point(table):
+        ledger.decimal_marks.add(".")
+    check_shape(table.num_rows, width)
+    source = replace(content.source, delimiter=file.delimiter, header_row=header.row)
+    columns = [RawColumn(cells) for cells in table.columns]
+    rows = numbered(table.num_rows, header.skipped + 1)
+    return RawTable(names, columns, rows, source, ledger, laid_out=True, short_rows=short_rows)
+
+
+def _first_lines(content: Content, header_row: int) -> list[str]:
+    lines, size = [], 0
+    with _File(content, ",", []).lines() as stream:
+        for line in islice(stream, header_row + HEAD_ROWS):
+            lines.append(line)
+            size += len(line)
+            if size > HEAD_CHARACTERS and len(lines) > header_row + 15:
+                break
+    start = "".join(lines)[:10_000]
+    if len(_CONTROL.findall(start)) > max(2, len(start) // 20):
+        raise ReportgenError(f"{content.source.name} is a binary file, not a table in a format that can be read.")
+    return lines
+
+
+def _delimiter(given: str | None, lines: list[str]) -> str:
+    if given:
+        delimiter = _DELIMITER_NAMES.get(given.lower(), given)
+        if len(delimiter) != 1 or delimiter in '"\r\n':
+            raise ReportgenError(f"--delimiter must be one character, or tab or space, not {given!r}.")
+        return delimiter
+    sample = "".join(line[:2_000].rstrip("\r\n") + "\n" for line in lines[:SNIFFED_LINES]).replace("\0", "")
+    candidates = [delimiter for delimiter in DELIMITERS if delimiter in sample]
+    if len(candidates) < 2:  # with nothing to choose between, spare the sniffer's slow import
+        return candidates[0] if candidates else ","
+    import clevercsv
+
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=candidates)
+    if dialect is None or not dialect.delimiter:
+        raise ReportgenError(
+            f"The fields could be separated by {' or '.join(map(repr, candidates))}. Give --delimiter."
+        )
+    return dialect.delimiter
+
+
+def _fitted_names(file: _File, header: Header, body: list[Row]) -> tuple[list[str], int]:
+    """The header, made as wide as the rows where only trailing delimiters or R's row names set them apart."""
+    names = header.names
+    width = Counter(map(len, body)).most_common(1)[0][0] if body else len(names)
+    if width == 1 and len(names) <= 1 and body and len(words := body[0][0].split()) > 1 and all(map(take_apart, words)):
+        raise ReportgenError("The fields seem to be separated by spaces. Give --delimiter space.")
+    if not header.row:
+        return [""] * width, width
+    if any(name.strip() for name in names[width:]):
+        return names, len(names)
+    if any(text.strip() for row in body if len(row) == width for text in row[len(names) :]):
+        firsts = [row[0] for row in body]
+        quoted = file.first_lines[-1].startswith('"') or not any(map(take_apart, firsts))
+        if width == len(names) + 1 and quoted and len(set(firsts)) == len(firsts):
+            return ["", *names], width
+        return names, len(names)
+    return (names + [""] * width)[:width], width
+
+
+def _column_types(file: _File, names: list[str], body: list[Row], settings: Settings) -> list[pa.DataType]:
+    """Columns that begin with plain numbers are left to the parser, unless 1.234 might be in thousands."""
+    named = spelling_matters(settings)
+    no_commas = settings.decimal == "." or (file.delimiter == "," and not any("," in "".join(row) for row in body))
+    types = [pa.string()] * len(names)
+    for j, cells in enumerate(zip(*body, strict=True)):
+        text = "\n".join(cells) + "\n"
+        if not _PLAIN.fullmatch(text) or tidy_text(names[j]) in named:
+            continue
+        if settings.decimal != "," and (no_commas or _PROVES_POINT.search(text)):
+            types[j] = pa.float64()
+        elif text.replace("\n", "").replace("-", "").replace("NA", "").isdigit():
+            types[j] = pa.int64()
+    return types
+
+
+def _has_decimal_point(table: pa.Table) -> bool:
+    starts = (cells[:HEAD_ROWS] for cells in table.columns if pa.types.is_floating(cells.type))
+    return any(pc.any(pc.not_equal(cells, pc.floor(cells))).as_py() for cells in starts)
+
+
+def _read_regular(file: _File, header: Header, types: list[pa.DataType]) -> pa.Table | None:
+    """The rows of a file in which every line has all its fields, or None."""
+    start = "".join(file.first_lines)
+    if file.delimiter == " " or not file.delimiter.isascii() or file.delimiter + ' "' in start:
+        return None
+    reader = file.rows(file.first_lines)
+    list(islice(reader, header.skipped))
+    offset = len("".join(file.first_lines[: reader.line_num]).encode())
+    keys = [str(j) for j in range(len(types))]
+    # R quotes every name and label, so that its bare NA is always a missing value.
+    quotes_labels = bool(header.row) and file.first_lines[reader.line_num - 1].startswith('"')
+    for attempt in (types, [pa.string()] * len(types)):
+        try:
+            with file.content.open_for_arrow() as stream:
+                stream.seek(offset)
+                table = pyarrow.csv.read_csv(
+                    stream,
+                    pyarrow.csv.ReadOptions(column_names=keys, block_size=max(1 << 20, 4_000 * len(keys))),
+                    pyarrow.csv.ParseOptions(
+                        delimiter=file.delimiter, newlines_in_values='"' in start, ignore_empty_lines=False
+                    ),
+                    pyarrow.csv.ConvertOptions(
+                        column_types=dict(zip(keys, attempt, strict=True)),
+                        null_values=["", "NA"],
+                        strings_can_be_null=quotes_labels,
+                        quoted_strings_can_be_null=not quotes_labels,
+                    ),
+                )
+        except pa.ArrowInvalid as error:
+            if "conversion error" not in str(error):
+                return None
+        else:
+            return None if _may_have_open_quote(file, table) else table
+    return None
+
+
+def _may_have_open_quote(file: _File, table: pa.Table) -> bool:
+    """Arrow lets a quote that is never closed swallow the lines after it."""
+    with file.content.open() as stream:
+        stream.seek(max(0, stream.seek(0, io.SEEK_END) - 10_000))
+        if stream.read().rpartition(b"\n")[2].count(b'"') % 2:
+            return True
+    texts = (cells for cells in table.columns if pa.types.is_string(cells.type))
+    characters = (chunk.buffers()[2] for cells in texts for chunk in cells.chunks)
+    return any(b"\n" in (data := buffer.to_pybytes()) or b"\r" in data for buffer in characters if buffer)
+
+
+def _read_irregular(file: _File, header: Header, width: int, short_rows: dict[int, int], ledger: Ledger) -> pa.Table:
+    """Every row as text. Short rows are padded and listed, since only a later look can tell a footnote."""
+    schema = pa.schema([(str(j), pa.string()) for j in range(width)])
+    batches = []
+    rows = _checked_rows(file, header, width, short_rows, ledger)
+    while batch := list(islice(rows, max(1, BATCH_CELLS // width))):
+        batches.append(pa.record_batch([pa.array(cells, pa.string()) for cells in zip(*batch, strict=True)], schema))
+    return pa.Table.from_batches(batches, schema)
+
+
+def _checked_rows(file: _File, header: Header, width: int, short_rows: dict[int, int], ledger: Ledger) -> Iterator[Row]:
+    name = file.content.source.name
+    with file.lines() as lines:
+        list(islice(file.rows(lines), header.skipped))
+        padding = " " if file.delimiter == " " else ""
+        reader = file.rows((line.rstrip("\r\n").rstrip(" ").lstrip(padding) + "\n" for line in lines), strict=True)
+        number = header.skipped
+        try:
+            for number, row in enumerate(reader, start=header.skipped + 1):
+                if len(row) == width:
+                    yield row
+                    continue
+                if row and row[0].startswith("# "):
+                    ledger.rows("comment-rows", [number], row[0])
+                    row.clear()
+                if any(map(str.strip, row[width:])):
+                    raise ragged(name, number, len(row), width, is_last=False)
+                if len(row) < width and any(text.strip("\x1a \t\0") for text in row):
+                    short_rows[number] = len(row)
+                    if len(short_rows) > HEAD_ROWS:
+                        raise ragged(name, *next(iter(short_rows.items())), width, is_last=False)
+                elif len(row) < width:
+                    row.clear()
+                yield (row + [""] * width)[:width]
+        except csv.Error:
+            raise ReportgenError(
+                f"A quote on line {number + 1} of {name} is not closed properly. The file may be cut short; "
+                'inside a quoted value, a quote is written twice ("").'
+            ) from None

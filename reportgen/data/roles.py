@@ -1,0 +1,142 @@
+"""Chooses the predictors when only a target is named, and gives a reason for each column set aside."""
+
+import re
+from collections.abc import Set
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.data.header import PLACEHOLDER
+from reportgen.data.table import Column, Table
+from reportgen.results import Note
+
+SURVIVING_SHARE = 0.75
+FEW_ROWS = 10  # below this, 1, 2, 3 is as likely a dose as a counter
+PROOF_ROWS = 30  # from here on, measured values don't fill a range of integers exactly
+FEW_LEVELS = 10
+MANY_LEVELS = 50
+MOST_CHOSEN_LEVELS = 200
+ROWS_PER_LEVEL = 20
+
+_ID_NAME = re.compile(r"(^| )(id|uuid|guid|identifier|rowid|rownames?)$|^id |^unnamed \d+$|(아이디|학번|사번)$")
+_CODE_NAME = re.compile(r"(^| )(zip|zip ?code|post(al)? ?code|fips)$|(우편번호|코드)$")
+_SERIAL_NAME = re.compile(
+    r"(^| )(no|nr|num|number|index|idx|key|code|row|obs|case|serial|seq|record|subject)$|^$|(번호|연번|순번)$|.id$"
+)
+_ORDERED_NAME = re.compile(r"(^| )(year|yr|quarter|month|week|day|hour|time|t|trend|period|age|dose|rank)s?$|[연년]도$")
+
+
+@dataclass(frozen=True)
+class Selection:
+    predictors: list[str]  # in the order of the file
+    excluded: dict[str, Note]
+
+
+def choose_predictors(
+    table: Table, target: str, reserved: Set[str] = frozenset(), forced: Set[str] = frozenset()
+) -> Selection:
+    """Every usable column but the target and the `reserved`; the `forced` are never taken for identifiers."""
+    has_target = ~table.columns[target].missing
+    candidates = [column for name, column in table.columns.items() if name != target and name not in reserved]
+    headerless = all(PLACEHOLDER.fullmatch(name) for name in table.columns)
+    excluded: dict[str, Note] = {}
+    for column in candidates:
+        values = column.values if has_target.all() else column.values[has_target]
+        reason = _unvarying(column, values)
+        if not reason and column.name not in forced:
+            reason = _numeric_label(column, headerless) if column.kind == "numeric" else _not_a_factor(column, values)
+        if reason:
+            excluded[column.name] = reason
+
+    if len(excluded) == len(candidates):  # a lone 1, 2, 3 is the x of a textbook exercise
+        for column in candidates:
+            if excluded[column.name].code == "row-counter" and not _is_named_as_label(column.name, headerless):
+                del excluded[column.name]
+                break
+
+    kept = [column for column in candidates if column.name not in excluded]
+    surviving = _set_aside_emptiest(kept, has_target, excluded)
+    if surviving.sum() < has_target.sum():
+        for column in kept:
+            if column.name not in excluded and _unvarying(column, column.values[surviving]):
+                excluded[column.name] = Note("constant-in-used-rows")
+    names = [column.name for column in candidates]
+    return Selection([n for n in names if n not in excluded], {n: excluded[n] for n in names if n in excluded})
+
+
+def _unvarying(column: Column, values: np.ndarray) -> Note | None:
+    if not len(values):
+        return Note("empty")
+    if column.kind in ("categorical", "text"):
+        low, high = values.min(), values.max()  # a blank counts as a level
+        return Note("empty") if high < 0 else Note("constant") if low == high else None
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    return Note("empty") if np.isnan(low) else Note("constant") if low == high else None
+
+
+def _not_a_factor(column: Column, values: np.ndarray) -> Note | None:
+    if column.kind == "date":
+        return Note("date")
+    counts = np.bincount(values[values >= 0])
+    levels, filled = int(np.count_nonzero(counts)), int(counts.sum())
+    if levels == len(values) > 2 or levels > max(FEW_LEVELS, filled / 2):
+        sample = column.levels[:: max(1, len(column.levels) // 100)]
+        wordy = sum(label.count(" ") for label in sample) >= 4 * len(sample)
+        return Note("free-text" if wordy else "identifier", {"levels": levels})
+    if levels > MOST_CHOSEN_LEVELS or (levels > MANY_LEVELS and filled < ROWS_PER_LEVEL * levels):
+        return Note("many-levels", {"levels": levels})
+    return None
+
+
+def _words(name: str) -> str:
+    """PassengerId, passenger_id and "Passenger ID" alike, as "passenger id"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def _is_named_as_label(name: str, headerless: bool) -> bool:
+    words = _words(name)
+    unnamed = not headerless and PLACEHOLDER.fullmatch(name)
+    return bool(unnamed or _ID_NAME.search(words) or _SERIAL_NAME.search(words))
+
+
+def _numeric_label(column: Column, headerless: bool) -> Note | None:
+    """Why whole numbers name the rows instead of measuring them. Being unique is never reason enough."""
+    start = column.values[:PROOF_ROWS]
+    if (start % 1 > 0).any():
+        return None
+    words, named = _words(column.name), _is_named_as_label(column.name, headerless)
+    is_code = bool(_ID_NAME.search(words) or _CODE_NAME.search(words))
+    if not (named or is_code) and (_ORDERED_NAME.search(words) or len(np.unique(start)) < len(start)):
+        return None
+    values = column.values[~column.missing]
+    if (values != np.floor(values)).any():
+        return None
+    count, low, high = len(values), values.min(), values.max()
+    steps = np.diff(values)
+    is_year = low >= 1800 and high <= 2100 and not named
+    if (steps == 1).all() and not is_year and (named or count >= (FEW_ROWS if low in (0, 1) else PROOF_ROWS)):
+        return Note("row-counter")
+    fills_range = count >= PROOF_ROWS and high - low + 1 == count and low in (0, 1)
+    if not (named or is_code or fills_range):
+        return None
+    levels = len(np.unique(values))
+    same_length = low >= 10_000 and high < 10 * low
+    serial = named and count >= FEW_ROWS and ((steps > 0).all() or same_length or high - low < 1.5 * count)
+    if (levels == count and (fills_range or serial)) or (is_code and levels > max(2, count / 2)):
+        return Note("identifier", {"levels": levels})
+    return Note("code", {"levels": levels}) if is_code and levels > 2 else None
+
+
+def _set_aside_emptiest(columns: list[Column], has_target: np.ndarray, excluded: dict[str, Note]) -> np.ndarray:
+    """Admit numeric columns from the fullest down while enough rows stay complete, and return those rows."""
+    total = int(has_target.sum())
+    blanks = {c.name: int(np.count_nonzero(c.missing & has_target)) for c in columns if c.kind == "numeric"}
+    gappy = sorted((column for column in columns if blanks.get(column.name)), key=lambda column: blanks[column.name])
+    surviving, admitted = has_target, len(columns) - len(gappy)
+    for column in gappy:
+        complete = surviving & ~column.missing
+        if complete.sum() >= SURVIVING_SHARE * total or not admitted:  # a model needs one predictor, however gappy
+            surviving, admitted = complete, admitted + 1
+        else:
+            excluded[column.name] = Note("too-many-blanks", {"share": blanks[column.name] / total})
+    return surviving
