@@ -92,7 +92,10 @@ class Press:
         self._illustrator = self._hire("reportgen.render.figures.pictures:Illustrator", bool(self._kinds))
         self._typesetter = self._hire("reportgen.render.writers.pdf:Typesetter", self._needs_pdf)
         if parallel and self._kinds:
-            self._illustrator.call("warm_up")
+            warm = self._illustrator.call("warm_up")
+            # On two cores they load in turn, since a third busy process would slow the caller.
+            if self._needs_pdf and (os.cpu_count() or 1) <= 2:
+                self._typesetter.wait_for(warm)
         if parallel and self._needs_pdf:
             self._typesetter.call("warm_up")
 
@@ -127,6 +130,8 @@ class Press:
         figures = [block for block in edition.document.blocks if isinstance(block, Figure)]
         for kind in self._kinds:
             edition.pictures[kind] = {figure.name: self._draw(kind, figure, theme) for figure in figures}
+        charts = [figure.chart for figure in figures]
+        undrawable = self._illustrator.call("missing_glyphs", charts) if self._kinds else None
 
         failures: dict[Path, Exception] = {}
         for path in self._paths:
@@ -136,7 +141,7 @@ class Press:
                 failures[path] = error
         if failures:
             raise OutputError(self._explain(failures)) from next(iter(failures.values()))
-        return self._warnings(edition, figures)
+        return _warnings(edition, undrawable.result() if undrawable else set())
 
     def _content(self, path: Path, edition: _Edition) -> bytes:
         document = edition.document
@@ -177,21 +182,20 @@ class Press:
             sentences.append(f"Written: {', '.join(written)}.")
         return "\n".join(sentences)
 
-    def _warnings(self, edition: _Edition, figures: list[Figure]) -> list[str]:
-        warnings, missing = [], set()
-        if self._kinds:
-            missing |= self._illustrator.call("missing_glyphs", [figure.chart for figure in figures]).result()
-        if edition.pdf:
-            warnings += edition.pdf.warnings
-            missing |= edition.pdf.missing_glyphs
-        if missing:
-            listed = [f"{character} (U+{ord(character):04X})" for character in sorted(missing)[:_MOST_GLYPHS_LISTED]]
-            more = " and others" if len(missing) > len(listed) else ""
-            warnings.append(
-                f"No font on this machine has {', '.join(listed)}{more}, so the report shows boxes in their place. "
-                "Install a font for that script, such as one of the Noto fonts."
-            )
-        return warnings
+
+def _warnings(edition: _Edition, missing: set[str]) -> list[str]:
+    warnings = []
+    if edition.pdf:
+        warnings += edition.pdf.warnings
+        missing |= edition.pdf.missing_glyphs
+    if missing:
+        listed = [f"{character} (U+{ord(character):04X})" for character in sorted(missing)[:_MOST_GLYPHS_LISTED]]
+        more = " and others" if len(missing) > len(listed) else ""
+        warnings.append(
+            f"No font on this machine has {', '.join(listed)}{more}, so the report shows boxes in their place. "
+            "Install a font for that script, such as one of the Noto fonts."
+        )
+    return warnings
 
 
 def _reason(error: Exception) -> str:

@@ -10,7 +10,7 @@ import signal
 import tempfile
 import threading
 import traceback
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cached_property
 from multiprocessing.connection import Connection
 from typing import Any
@@ -36,6 +36,10 @@ class Worker:
             future.set_exception(error)
         return future
 
+    def wait_for(self, other: Future[Any]) -> None:
+        """Hold back later calls until another worker's is done."""
+        wait([other])
+
     def close(self) -> None:
         """There is nothing to stop."""
 
@@ -55,6 +59,9 @@ class ProcessWorker(Worker):
     def call(self, method: str, *arguments: object) -> Future[Any]:
         self._sender.submit(self._pipe.send_bytes, pickle.dumps((method, arguments)))
         return self._receiver.submit(self._receive)
+
+    def wait_for(self, other: Future[Any]) -> None:
+        self._sender.submit(super().wait_for, other)
 
     def _receive(self) -> Any:
         try:

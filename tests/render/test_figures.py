@@ -75,6 +75,13 @@ def test_only_characters_in_no_font_are_reported():
         Panel("", [Layer("points", [0, 1], [0, 99], labels=["in", "out"])], y_limits=[-1, 1]),
         Panel("", [Layer("bars", [math.inf, 1e15], [0, 1])], rows=["a", "b"], x_scale="log"),
         Panel("", [Layer("intervals", [1], [0], [-math.inf], [math.nan])], rows=["a"]),
+        Panel(
+            "",
+            [
+                Layer("band", [0, 1], low=[None, 0], high=[1, 2]),
+                Layer("points", [0, None], [None, 1], labels=["a", "b"]),
+            ],
+        ),
         Panel("", [Layer("heatmap", [1])], rows=["a"]),
         Panel("", [Layer("heatmap", [1, math.nan, math.nan, 1])], rows=["a", "b"]),
     ],

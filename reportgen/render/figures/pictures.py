@@ -1,8 +1,9 @@
 """A chart as a matplotlib figure, as one image file, or as a picture of each panel."""
 
+from functools import cache
 from io import BytesIO
 
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 from PIL import Image
@@ -36,6 +37,10 @@ def draw(chart: Chart, theme: Theme | None = None) -> Figure:
 class Illustrator:
     """What a worker does with charts."""
 
+    def __init__(self) -> None:
+        # Pictures of one size share a renderer, and with it a pixel buffer and the measurements of their text.
+        self._renderer = cache(RendererAgg)
+
     def warm_up(self) -> None:
         """Draw something small, so that fonts and matplotlib's late imports are loaded before the first real chart."""
         layer = Layer("line", [0, 1], [0, 1], legend="a")
@@ -50,14 +55,14 @@ class Illustrator:
             for panel, height in zip(chart.panels, grid.heights, strict=True):
                 figure = _blank_figure(grid.width, height, PRINT_DPI)
                 draw_panel(figure, panel, Bbox.from_bounds(0, 0, grid.width, height), above, theme)
-                pictures.append(_palette_png(figure))
+                pictures.append(self._rasterise(figure))
         return pictures
 
     def png(self, chart: Chart, theme: Theme) -> bytes:
         figure = draw(chart, theme)
         figure.set_dpi(PRINT_DPI)
         with house_style(chart, theme):
-            return _palette_png(figure)
+            return self._rasterise(figure)
 
     def svg(self, chart: Chart, theme: Theme) -> bytes:
         file = BytesIO()
@@ -68,16 +73,20 @@ class Illustrator:
     def missing_glyphs(self, charts: list[Chart]) -> set[str]:
         return {character for chart in charts for character in undrawable(chart)}
 
+    def _rasterise(self, figure: Figure) -> bytes:
+        width, height = (round(pixels) for pixels in figure.bbox.size)
+        renderer = self._renderer(width, height, PRINT_DPI)
+        renderer.clear()
+        figure.draw(renderer)
+        return _palette_png(Image.frombuffer("RGBX", (width, height), renderer.buffer_rgba(), "raw", "RGBX", 0, 1))
+
 
 def _blank_figure(width: float, height: float, dpi: int) -> Figure:
     return Figure(figsize=(width / 72, height / 72), dpi=dpi)
 
 
-def _palette_png(figure: Figure) -> bytes:
+def _palette_png(pixels: Image.Image) -> bytes:
     """A chart has few colours, so a palette makes its file a third of the size, and quicker to compress."""
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    pixels = Image.frombuffer("RGBX", canvas.get_width_height(), canvas.buffer_rgba(), "raw", "RGBX", 0, 1)
     image = pixels.convert("RGB").quantize(_PALETTE_SIZE, Image.Quantize.FASTOCTREE)
     # The background is averaged with its palest neighbours, which would show as a grey box on white paper.
     palette = image.getpalette() or []
@@ -85,5 +94,5 @@ def _palette_png(figure: Figure) -> bytes:
     palette[background : background + 3] = [255, 255, 255]
     image.putpalette(palette)
     file = BytesIO()
-    image.save(file, "PNG", bits=8, dpi=(figure.dpi, figure.dpi))
+    image.save(file, "PNG", bits=8, dpi=(PRINT_DPI, PRINT_DPI))
     return file.getvalue()

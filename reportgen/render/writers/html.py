@@ -62,7 +62,8 @@ def notebook_html(document: Document, templates: Path | None) -> str:
 
     document, theme = printable_document(document), load_theme(templates)
     figures = [block for block in document.blocks if isinstance(block, Figure)]
-    pictures = {figure.name: Illustrator().panels(figure.chart, theme) for figure in figures}
+    illustrator = Illustrator()
+    pictures = {figure.name: illustrator.panels(figure.chart, theme) for figure in figures}
     report = standalone_html(document, templates, lambda: pictures)
     return environment(templates).get_template("notebook.html").render(document=document, report=report)
 
