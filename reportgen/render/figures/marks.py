@@ -60,7 +60,8 @@ def _line(axes: Axes, layer: Layer, colour: str) -> Artist:
 
 def _band(axes: Axes, layer: Layer, colour: str) -> Artist:
     alpha = 0.28 if layer.tone == "muted" else 0.15
-    return axes.fill_between(layer.x, layer.low, layer.high, color=colour, alpha=alpha, linewidth=0, zorder=1)
+    x, low, high = np.asarray([layer.x, layer.low, layer.high], dtype=float)
+    return axes.fill_between(x, low, high, color=colour, alpha=alpha, linewidth=0, zorder=1)
 
 
 def column_width(layer: Layer) -> float:
