@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,7 +19,7 @@ from reportgen.data.header import HEAD_ROWS, Header, Row, find_header
 from reportgen.data.ledger import Ledger
 from reportgen.data.limits import check_shape
 from reportgen.data.numbers import take_apart
-from reportgen.data.raw import RawColumn, RawTable, numbered
+from reportgen.data.raw import RawColumn, RawTable, holds_any, numbered
 from reportgen.data.table import tidy_text
 from reportgen.errors import ReportgenError
 from reportgen.settings import Settings
@@ -42,8 +43,10 @@ class _File:
     delimiter: str
     first_lines: list[str]
 
-    def rows(self, lines: Iterator[str] | list[str], strict: bool = False) -> "csv.Reader":  # type: ignore[name-defined]
-        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
+    def rows(self, lines: Iterable[str], strict: bool = False) -> Any:
+        """A csv reader, which takes no notice of spaces around a line or before a field."""
+        trimmed = (line.rstrip("\r\n").strip(" ") + "\n" for line in lines)
+        return csv.reader(trimmed, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
 
     def lines(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(self.content.open(), "utf-8", newline="")
@@ -182,7 +185,7 @@ def _read_regular(file: _File, header: Header, types: list[pa.DataType]) -> pa.T
     keys = [str(j) for j in range(len(types))]
     # R quotes every name and label, so that its bare NA is always a missing value.
     quotes_labels = bool(header.row) and file.first_lines[reader.line_num - 1].startswith('"')
-    for attempt in (types, [pa.string()] * len(types)):
+    for attempt in range(3):
         try:
             with file.content.open_for_arrow() as stream:
                 stream.seek(offset)
@@ -193,15 +196,17 @@ def _read_regular(file: _File, header: Header, types: list[pa.DataType]) -> pa.T
                         delimiter=file.delimiter, newlines_in_values='"' in start, ignore_empty_lines=False
                     ),
                     pyarrow.csv.ConvertOptions(
-                        column_types=dict(zip(keys, attempt, strict=True)),
+                        column_types=dict(zip(keys, types, strict=True)),
                         null_values=["", "NA"],
                         strings_can_be_null=quotes_labels,
                         quoted_strings_can_be_null=not quotes_labels,
                     ),
                 )
         except pa.ArrowInvalid as error:
-            if "conversion error" not in str(error):
+            if not (failed := re.search(r"column #(\d+).*conversion error", str(error))):
                 return None
+            # A column has text further down. It is usually alone; if it is not, all are read as text.
+            types = [pa.string() if attempt or j == int(failed[1]) else kind for j, kind in enumerate(types)]
         else:
             return None if _may_have_open_quote(file, table) else table
     return None
@@ -213,9 +218,7 @@ def _may_have_open_quote(file: _File, table: pa.Table) -> bool:
         stream.seek(max(0, stream.seek(0, io.SEEK_END) - 10_000))
         if stream.read().rpartition(b"\n")[2].count(b'"') % 2:
             return True
-    texts = (cells for cells in table.columns if pa.types.is_string(cells.type))
-    characters = (chunk.buffers()[2] for cells in texts for chunk in cells.chunks)
-    return any(b"\n" in (data := buffer.to_pybytes()) or b"\r" in data for buffer in characters if buffer)
+    return any(holds_any(cells, "\r\n") for cells in table.columns if pa.types.is_string(cells.type))
 
 
 def _read_irregular(file: _File, header: Header, width: int, short_rows: dict[int, int], ledger: Ledger) -> pa.Table:
@@ -232,8 +235,7 @@ def _checked_rows(file: _File, header: Header, width: int, short_rows: dict[int,
     name = file.content.source.name
     with file.lines() as lines:
         list(islice(file.rows(lines), header.skipped))
-        padding = " " if file.delimiter == " " else ""
-        reader = file.rows((line.rstrip("\r\n").rstrip(" ").lstrip(padding) + "\n" for line in lines), strict=True)
+        reader = file.rows(lines, strict=True)
         number = header.skipped
         try:
             for number, row in enumerate(reader, start=header.skipped + 1):

@@ -97,7 +97,9 @@ def as_utf8(content: Content, encoding: str | None) -> Content:
         return content.described(encoding="utf-8")
     data, name = content.read(), content.source.name
     if not encoding:
-        match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+        # Tables are full of symbols, which the library scores as mess: it ranks a UTF-8 "€" below its mojibake.
+        matches = charset_normalizer.from_bytes(data, threshold=1.0, cp_isolation=ENCODINGS, preemptive_behaviour=False)
+        match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
         if match is None:
             raise ReportgenError(
                 f"{name} is a binary file, or text in an unusual encoding. If it is text, name its --encoding."

@@ -126,7 +126,7 @@ class _Head:
 
     def _spans(self, i: int) -> bool:
         count, width = self._count(i), len(self.used)
-        unnamed_index = width > 2 and count == width - 1 and not self.cells[i][self.used[0]]
+        unnamed_index = width > 1 and count == width - 1 and not self.cells[i][self.used[0]]
         return not self._is_comment(i) and (3 * count > 2 * width or unnamed_index)
 
     def _measures(self, i: int) -> list[str]:
@@ -143,6 +143,8 @@ class _Head:
 
     def _is_wordy(self, i: int) -> bool:
         """Whether a row has words wherever the data has numbers, as names and units do."""
+        if not "".join(self.cells[i].values()).strip("-–—=:"):
+            return True  # no units, or a rule under the names
         if len(self.measured) == 1 and any(map(str.isdigit, self.cells[i][self.measured[0]])):
             return False  # more likely a mistyped number
         return self._only_words(i) and not self._repeats_a_label(i)

@@ -68,6 +68,7 @@ def labelled_totals(table: RawTable) -> dict[int, str]:
     return found
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def sums_up(columns: Iterable[Column], position: int, others: list[int]) -> bool:
     """Whether a row holds the sum or the mean of the rest in at least half of the numeric cells that it fills."""
     agreements = []
@@ -81,6 +82,7 @@ def sums_up(columns: Iterable[Column], position: int, others: list[int]) -> bool
     return bool(agreements) and 2 * sum(agreements) >= len(agreements)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def ends_in_bare_sums(columns: Iterable[Column]) -> bool:
     """Whether the last row has no label, and exactly the sum of the rest in each of its two or more numbers."""
     sums = 0

@@ -8,14 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.data.ledger import Ledger
-from reportgen.data.numbers import Written, is_missing_mark, proved_mark, take_apart
-from reportgen.data.raw import Cells
+from reportgen.data.numbers import MISSING_MARKS, Written, is_missing_mark, proved_mark, take_apart
+from reportgen.data.raw import Cells, holds_any
 
 SAMPLE = 20
 MOST_STRAYS = 0.2  # the share of cells that may be text in a numeric column
 FEW_VALUES = 12
 _INFINITIES = {"inf", "infinity"}
-_BLANKS = pa.array(["", "NA"])
+_BLANKS = ("", "NA")  # too usual to be worth a note
+_MARKS = pa.array(sorted({spelling for mark in MISSING_MARKS for spelling in (mark, mark.upper())}))
 
 
 class AmbiguousMark(Exception):
@@ -39,14 +40,18 @@ def read_plain(name: str, cells: Cells, marks: Marks, ledger: Ledger) -> Cells |
     if not all(sample):
         return None
     mark = marks.given or proved_mark(sample)
-    cells = pc.if_else(pc.is_in(cells, _BLANKS), pa.scalar(None, cells.type), cells)
-    barred = {".": "x", ",": ".x", None: ".,x"}[mark]  # Arrow would take 0x1F for a number
-    if any(pc.any(pc.match_substring(cells, character)).as_py() for character in barred):
+    blank = pc.is_in(cells, _MARKS)
+    marked = cells.filter(blank)
+    if len(marked):
+        cells = pc.if_else(blank, pa.scalar(None, cells.type), cells)
+    if holds_any(cells, {".": "xX", ",": ".xX", None: ".,xX"}[mark]):  # Arrow would take 0x1F for a number
         return None
     try:
         numbers = pc.cast(pc.replace_substring(cells, ",", ".") if mark == "," else cells, pa.float64())
     except pa.ArrowInvalid:
         return None
+    if counts := Counter(text for text in marked.to_pylist() if text not in _BLANKS):
+        ledger.column("missing-marks", name, counts.total(), counts)
     if mark:
         ledger.decimal_marks.add(mark)
     if mark == ",":
@@ -93,7 +98,7 @@ def read_written(
     record("thousands", [i for i, number in zip(used, numbers, strict=True) if separators & set(number.digits)])
     record("decimal-comma", [i for i in used if mark == "," and "," in texts[i]])
     record("negatives", [i for i in used if values[i] < 0 and "-" not in texts[i].strip()[:-1]])
-    record("missing-marks", [int(i) for i in np.flatnonzero(blank) if texts[i].strip() not in ("", "NA")])
+    record("missing-marks", [int(i) for i in np.flatnonzero(blank) if texts[i].strip() not in _BLANKS])
     if any(number.marks == mark for number in numbers):
         ledger.decimal_marks.add(mark)
     return values, strays

@@ -9,7 +9,7 @@ from reportgen.data.table import Column, spelt
 
 GAP_RATIO = 3  # how much wider than the neighbouring values' spread the gap to a code must be
 SAMPLE_ROWS = 2_000
-RARE_MATCH = 0.05
+RARE_MATCH = 0.3  # lower breaks more of the dependence; higher hides more true copies
 SHUFFLED_ROWS = 20_000  # a small table is shuffled several times, to about this many rows
 
 # 99, 9998, 999.9, 888, -9, -1, and the ends of the machine's integers and floats.
@@ -45,10 +45,14 @@ def _stands_apart(values: np.ndarray, side: int) -> bool:
     gap, spread = distinct[size] - rest[-1], rest[-1] - rest[0]
     repeated = np.count_nonzero(values > rest[-1]) > 2
     only_negative = side < 0 < code and rest[-1] <= 0
-    if repeated and (only_negative or not is_round):
+    if only_negative and repeated:
+        return bool(gap > GAP_RATIO * (rest[-1] - rest[-6:][0]))
+    if side > 0 and np.mean(rest % 10 == 9) > 0.5:
+        return False  # prices
+    if repeated and not is_round:
         # A heavy tail thins out gradually, so its last values are as far from each other as from its end.
-        spread = rest[-1] - rest[-min(len(rest), max(6, len(rest) // 10))]
-        return bool(gap > GAP_RATIO * spread and (only_negative or gap > (rest[-1] - rest[0]) / 2))
+        tail = rest[-1] - rest[-max(6, len(rest) // 10) :][0]
+        return bool(gap > GAP_RATIO * tail and gap > spread / 2)
     return bool(gap > (1 if only_negative else GAP_RATIO) * spread)
 
 

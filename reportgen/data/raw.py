@@ -47,6 +47,18 @@ def numbered(rows: int, first: int = 1) -> np.ndarray:
     return np.arange(first, first + rows)
 
 
+def holds_any(cells: Cells, characters: str) -> bool:
+    """Whether a column of text has any of some ASCII characters. Its bytes are searched, far faster than its cells."""
+    for chunk in cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]:
+        _, offsets, data = chunk.buffers()
+        if data and len(chunk):
+            bounds = np.frombuffer(offsets, np.int32 if pa.types.is_string(chunk.type) else np.int64)
+            text = data[int(bounds[chunk.offset]) : int(bounds[chunk.offset + len(chunk)])].to_pybytes()
+            if any(character in text for character in characters.encode()):
+                return True
+    return False
+
+
 def cell_text(value: Any) -> str:
     """Any Python value as a person would type it into a cell; empty for a missing one."""
     if isinstance(value, str):

@@ -18,12 +18,17 @@ MANY_LEVELS = 50
 MOST_CHOSEN_LEVELS = 200
 ROWS_PER_LEVEL = 20
 
-_ID_NAME = re.compile(r"(^| )(id|uuid|guid|identifier|rowid|rownames?)$|^id |^unnamed \d+$|(아이디|학번|사번)$")
+_ID_NAME = re.compile(
+    r"(^| )((row|user|cust|customer|client|case|subj|subject|student|emp|order|item|uu|gu)?id|identifier|rownames?)$|^id |^unnamed \d+$|(아이디|학번|사번)$"
+)
 _CODE_NAME = re.compile(r"(^| )(zip|zip ?code|post(al)? ?code|fips)$|(우편번호|코드)$")
 _SERIAL_NAME = re.compile(
-    r"(^| )(no|nr|num|number|index|idx|key|code|row|obs|case|serial|seq|record|subject)$|^$|(번호|연번|순번)$|.id$"
+    r"(^| )(no|nr|num|number|index|idx|key|code|row|obs|case|serial|seq|record|subject)$|^$|(번호|연번|순번)$"
 )
 _ORDERED_NAME = re.compile(r"(^| )(year|yr|quarter|month|week|day|hour|time|t|trend|period|age|dose|rank)s?$|[연년]도$")
+_DATE_NAME = re.compile(r"(^| )(date|datetime|timestamp|datum|fecha)( |$)|(날짜|일자|일시)$")
+# Dates from about 1955 to 2100 as a spreadsheet's day numbers, as 20240131, and as Unix seconds and milliseconds.
+_DATE_RANGES = ((20_000, 73_000), (19_550_101, 21_000_101), (3e8, 4.1e9), (3e11, 4.1e12))
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,10 @@ def choose_predictors(
         values = column.values if has_target.all() else column.values[has_target]
         reason = _unvarying(column, values)
         if not reason and column.name not in forced:
-            reason = _numeric_label(column, headerless) if column.kind == "numeric" else _not_a_factor(column, values)
+            if column.kind == "numeric":
+                reason = _numeric_date(column) or _numeric_label(column, headerless)
+            else:
+                reason = _not_a_factor(column, values)
         if reason:
             excluded[column.name] = reason
 
@@ -97,6 +105,13 @@ def _is_named_as_label(name: str, headerless: bool) -> bool:
     words = _words(name)
     unnamed = not headerless and PLACEHOLDER.fullmatch(name)
     return bool(unnamed or _ID_NAME.search(words) or _SERIAL_NAME.search(words))
+
+
+def _numeric_date(column: Column) -> Note | None:
+    if not _DATE_NAME.search(_words(column.name)):
+        return None
+    low, high = np.nanmin(column.values), np.nanmax(column.values)
+    return Note("date") if any(first <= low and high <= last for first, last in _DATE_RANGES) else None
 
 
 def _numeric_label(column: Column, headerless: bool) -> Note | None:

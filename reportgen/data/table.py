@@ -60,7 +60,9 @@ def spelt(value: np.generic | float) -> str:
 
 def tidy_text(text: str) -> str:
     """A name or label, composed, with single spaces and no padding."""
-    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
+    return " ".join(text.split())
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import datetime
 import re
-import warnings
 import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,8 +28,7 @@ def read_workbook(content: Content, settings: Settings) -> RawTable:
     if content.source.format == "xlsx":
         _check_extents(content)
     with damage_reported(content.source, python_calamine.CalamineError), content.open() as stream:
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about merged cells, unused here
-            book = python_calamine.CalamineWorkbook.from_filelike(stream)
+        book = python_calamine.CalamineWorkbook.from_filelike(stream)
         shown = python_calamine.SheetVisibleEnum.Visible
         sheets = [s for s in book.sheets_metadata if s.typ == python_calamine.SheetTypeEnum.WorkSheet]
         visible = [sheet.name for sheet in sheets if sheet.visible == shown]
@@ -76,7 +74,7 @@ def _named_sheet(wanted: str, names: list[str]) -> str:
 
 
 def _grid(book: Any, name: str) -> Grid:
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if sheet.end:
         check_shape(sheet.end[0] + 1, sheet.end[1] + 1, MAX_SHEET_CELLS)
     return sheet.to_python(skip_empty_area=False)
