@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, Literal, Self, get_args
 
 from reportgen.errors import ReportgenError, did_you_mean
@@ -19,7 +19,37 @@ FINDING_CODES: tuple[str, ...] = get_args(FindingCode)
 class Thresholds:
     """Where a measurement becomes a finding. docs/checks.md gives the reason for each."""
 
-    evidence: float = 0.005
+    evidence: float = 0.001  # the p-value that a single test must be under
+    search_evidence: float = 0.01  # the same for a search over predictors, after allowing for their number
+    missing_share: float = 0.10
+    duplicate_share: float = 0.02
+    leak_r2: float = 0.999
+    leak_r2_screening: float = 0.98  # enough when the column also makes the other predictors idle
+    leak_r2_binary: float = 0.85
+    leak_auc: float = 0.999
+    rows_per_coefficient: float = 3
+    ample_rows_per_coefficient: float = 10
+    residual_df: float = 5
+    events_per_coefficient: float = 3
+    rare_share: float = 0.05
+    separation_by_chance: float = 0.002
+    vif: float = 10
+    curve_share: float = 0.04
+    curve_share_logistic: float = 0.015
+    spread_ratio: float = 1.65
+    skew: float = 0.8
+    kurtosis: float = 5
+    autocorrelation: float = 0.25
+    intraclass_correlation: float = 0.1
+    dfbetas: float = 1
+    outlier_t: float = 3
+    outlier_evidence: float = 0.02
+    overfit_gap: float = 0.05
+    overfit_ratio: float = 1.5
+    mild_overfit_ratio: float = 1.15
+    calibration_error: float = 0.05
+    worthwhile_gain: float = 0.02  # as a share of the squared error
+    decisive_gain: float = 0.06
 
 
 def _option(group: str, text: str, metavar: str | None = None, default: Any = None) -> Any:
@@ -34,6 +64,9 @@ class Settings:
     formula: str | None = _option("Model", "An R-style formula, such as 'y ~ a + log(b)'.", "FORMULA")
     drop: tuple[str, ...] = _option("Model", "Leave a column out.", "COLUMN", ())
     categorical: tuple[str, ...] = _option("Model", "Treat a column as categories.", "COLUMN", ())
+    keep_blanks: bool = _option(
+        "Model", "With --formula, make a blank category a level, as --target does.", None, False
+    )
     reduced: str | None = _option("Model", "A smaller model to test this one against.", "FORMULA")
     family: Literal["linear", "logistic"] | None = _option("Model", "Default: logistic for a two-valued target.")
     positive: str | None = _option("Model", "The event of a two-valued target. Default: the last level.", "LEVEL")
@@ -67,7 +100,9 @@ class Settings:
     course: str | None = _option("Report", "Course or department.", "TEXT")
     date: str | None = _option("Report", "The date to print. Default: the day of the audit.", "TEXT")
     paper: Literal["a4", "letter"] = _option("Report", "Paper size.", default="a4")
-    templates: str | None = _option("Report", "A folder of templates and styles that override the built-in ones.", "DIR")
+    templates: str | None = _option(
+        "Report", "A folder of templates and styles that override the built-in ones.", "DIR"
+    )
 
     fail_on: Literal["warning", "critical"] | None = _option("Gate", "Exit with 1 when a finding is this severe.")
     mute: tuple[FindingCode, ...] = _option("Gate", "An accepted finding: reported, but never failed on.", "CODE", ())
@@ -113,7 +148,14 @@ class Settings:
 
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
-        return {o.name: getattr(self, o.name) for o in fields(self) if getattr(self, o.name) != o.default}
+        return _changed(self)
+
+
+def _changed(values: Any) -> dict[str, Any]:
+    pairs = ((option.name, getattr(values, option.name), option.default) for option in fields(values))
+    return {
+        name: _changed(value) if is_dataclass(value) else value for name, value, default in pairs if value != default
+    }
 
 
 def _as_declared(value: Any, declared: Any) -> Any:

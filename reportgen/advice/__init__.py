@@ -1,0 +1,1 @@
+"""The one stage that sees every finding: it tries remedies, tests conclusions, and gives the verdicts."""

@@ -48,6 +48,7 @@ class CheckResult:
     metrics: dict[str, Any] = field(default_factory=dict)
     tables: dict[str, list[Row]] = field(default_factory=dict)
     charts: dict[str, Chart] = field(default_factory=dict)
+    remarks: list[Note] = field(default_factory=list)  # the answer to the check's question
     reason: Note | None = None
 
 
@@ -98,9 +99,7 @@ class ModelSummary:
 
     family: Literal["linear", "logistic"]
     formula: str
-    target: str  # as modelled, such as log(price)
-    target_column: str
-    target_form: str  # plain, log, or other
+    target: Row  # described as a term's factors are
     intercept: bool
     predictors: list[str]
     terms: list[Row]

@@ -1,0 +1,104 @@
+"""Normality of the residuals: Shapiro and Wilk (1965), Jarque and Bera (1980), and D'Agostino and Pearson (1973).
+
+The judgement uses the skew and tails of all but the outermost half per cent on each side: a few stray rows are the
+influence check's business.
+"""
+
+import numpy as np
+from scipy import special
+
+from reportgen.checks.base import Judgement, remark, require_linear, require_residuals, test_row
+from reportgen.checks.layers import layer
+from reportgen.model.fit import Test, chi_squared_test
+from reportgen.model.study import Study
+from reportgen.results import Chart, CheckResult, Finding, Panel
+from reportgen.settings import Thresholds
+
+_MOST_SHAPIRO_ROWS = 5000  # Royston's approximation of the p-value holds up to here
+_FEWEST_OMNIBUS_ROWS = 8
+_FEWEST_ROWS_TO_TRIM = 20
+_TRIMMED = 0.005
+_FEW_ROWS = 50
+_MANY_ROWS = 200
+_QUANTILES_DRAWN = 400
+
+
+def measure(study: Study) -> CheckResult:
+    from scipy import stats
+
+    require_linear(study)
+    require_residuals(study)
+    residuals = np.sort(study.fit.residuals) / np.sqrt(study.fit.dispersion)
+    rows = len(residuals)
+    skew, kurtosis = _shape(residuals)
+    w, shapiro_p = stats.shapiro(residuals)
+    shapiro = Test(w, 0, shapiro_p if rows <= _MOST_SHAPIRO_ROWS else np.nan)
+    jarque_bera = chi_squared_test(rows * (skew**2 / 6 + (kurtosis - 3) ** 2 / 24), 2)
+    omnibus = chi_squared_test(stats.normaltest(residuals).statistic if rows >= _FEWEST_OMNIBUS_ROWS else np.nan, 2)
+    cut = int(np.ceil(_TRIMMED * rows)) if rows >= _FEWEST_ROWS_TO_TRIM else 0
+    core_skew, core_kurtosis = _shape(residuals[cut : rows - cut])
+    metrics = {
+        "shapiro_w": w,
+        "shapiro_p": shapiro.p,
+        "jarque_bera": jarque_bera.statistic,
+        "jarque_bera_p": jarque_bera.p,
+        "omnibus": omnibus.statistic,
+        "omnibus_p": omnibus.p,
+        "skew": skew,
+        "kurtosis": kurtosis,
+        "core_skew": core_skew,
+        "core_kurtosis": core_kurtosis,
+        "rows": rows,
+        "alpha": study.settings.alpha,
+    }
+    tests = [
+        test_row("shapiro", shapiro) | {"df": None},
+        test_row("jarque_bera", jarque_bera),
+        test_row("omnibus", omnibus),
+    ]
+    return CheckResult(metrics=metrics, tables={"tests": tests})
+
+
+def _shape(values: np.ndarray) -> tuple[float, float]:
+    centred = values - values.mean()
+    squares = centred**2
+    variance = squares.mean()
+    return float(squares @ centred / len(values) / variance**1.5), float(squares @ squares / len(values) / variance**2)
+
+
+def judge(result: CheckResult, limits: Thresholds) -> Judgement:
+    m = result.metrics
+    p = m["jarque_bera_p"] if np.isnan(m["shapiro_p"]) else m["shapiro_p"]
+    skewed, heavy = abs(m["core_skew"]) >= limits.skew, m["core_kurtosis"] >= limits.kurtosis
+    if p < limits.evidence and (skewed or heavy):
+        params = {"skew": m["skew"], "kurtosis": m["kurtosis"], "many_rows": m["rows"] >= _MANY_ROWS}
+        yield Finding("non-normal", "warning", [], params, "skewed" if skewed else "tails")
+    elif any(row["p"] < m["alpha"] for row in result.tables["tests"]):
+        yield remark("weak-evidence" if skewed or heavy else "slight")
+    else:
+        yield remark("inconclusive" if m["rows"] < _FEW_ROWS else "normal")
+
+
+def plot(study: Study, result: CheckResult, findings: list[Finding]) -> dict[str, Chart]:
+    residuals = np.sort(study.fit.standardised[~study.fit.pinned])
+    rows = len(residuals)
+    ranks = np.arange(rows)
+    if rows > _QUANTILES_DRAWN:
+        edge = special.ndtri(0.5 / rows)
+        ranks = np.unique((special.ndtr(np.linspace(edge, -edge, _QUANTILES_DRAWN)) * rows).astype(int))
+    expected = special.ndtri((ranks + 0.625) / (rows + 0.25))
+    # The kth of n uniform values has a beta distribution.
+    some = np.unique(np.searchsorted(expected, np.linspace(expected[0], expected[-1], 40)).clip(max=len(ranks) - 1))
+    low, high = (special.ndtri(special.betaincinv(ranks[some] + 1, rows - ranks[some], q)) for q in (0.025, 0.975))
+    ends = expected[[0, -1]]
+    qq = [
+        layer("band", expected[some], low=low, high=high, tone="muted"),
+        layer("line", ends, ends, tone="second"),
+        layer("points", expected, residuals[ranks]),
+    ]
+    reach = (max(residuals[0], -8), min(residuals[-1], 8))
+    counts, edges = np.histogram(residuals, int(np.clip(np.sqrt(rows) * 1.3, 5, 40)), reach)
+    grid = np.linspace(min(reach[0], -3), max(reach[1], 3), 80)
+    bell = np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi) * rows * (edges[1] - edges[0])
+    histogram = [layer("columns", (edges[1:] + edges[:-1]) / 2, counts), layer("line", grid, bell, tone="second")]
+    return {"normality": Chart([Panel("qq", qq), Panel("histogram", histogram)])}

@@ -1,0 +1,36 @@
+"""The `reportgen` program."""
+
+import gc
+import io
+import os
+import sys
+
+import click
+
+from reportgen.cli.audit import audit, render
+from reportgen.cli.explain import explain
+from reportgen.version import __version__
+
+
+@click.group(commands=[audit, render, explain], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="reportgen")
+def cli() -> None:
+    """Turn a table into a regression audit.
+
+    \b
+    reportgen audit houses.csv --target price
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a console that can't show a name must not lose the run
+    # Imports make a million long-lived objects; looking them over for garbage costs a fifth of a short run.
+    gc.set_threshold(200_000, 50, 100)
+    # The audit runs its own threads, and starting BLAS's would only take time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        cli(prog_name="reportgen")
+    finally:
+        gc.freeze()

@@ -1,0 +1,90 @@
+"""`reportgen audit` and `reportgen render`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reportgen.cli.exits import Exit, complain, guarded
+from reportgen.cli.options import GroupedCommand, given, output_option, settings_options
+from reportgen.cli.progress import progress
+from reportgen.settings import Settings
+
+if TYPE_CHECKING:
+    from reportgen.api import Audit
+    from reportgen.results import CheckResult, ModelSummary
+
+_STEPS = 19
+
+
+@click.command(cls=GroupedCommand)
+@click.argument("data")
+@output_option(False, "Where to write. Default: NAME-audit.pdf and NAME-audit.html.")
+@settings_options()
+@guarded
+def audit(data: str, outputs: tuple[Path, ...], **options: Any) -> Exit:
+    """Fit a regression to a table, check it, and write the report.
+
+    DATA is a file (CSV, Excel, Parquet, SPSS, Stata and more), a database URL with --query, or - for standard input.
+    """
+    from reportgen.api import default_outputs, run_audit
+    from reportgen.render.outputs import Press, check_outputs
+
+    settings = Settings(**given(options))
+    paths = list(outputs) or default_outputs(data)
+    templates = Path(settings.templates) if settings.templates else None
+    check_outputs(paths, [Path(source) for source in (data, settings.test) if source], templates)
+    with Press(paths, parallel=True) as press:
+        from reportgen.render.compose import early_figures
+        from reportgen.render.wording import Wording
+
+        wording = Wording(settings.lang)
+        with progress(_STEPS, wording.line("progress.reading")) as step:
+
+            def observe(check: str, result: "CheckResult", model: "ModelSummary") -> None:
+                step(wording.line("progress.checking"))
+                for figure in early_figures(check, result, model, wording) if press.draws else ():
+                    press.sketch(figure, templates)
+
+            result = run_audit(data, settings, observe)
+            step(wording.line("progress.writing"))
+            warnings = result.publish(press)
+    _report(result, paths, warnings)
+    return outcome(result, settings)
+
+
+def outcome(result: "Audit", settings: Settings) -> Exit:
+    failed = {name: check.reason for name, check in result.checks.items() if check.status == "failed"}
+    for name, reason in failed.items():
+        complain("Error", f"The {name} check failed: {reason.params['error'] if reason else ''}")
+    if failed:
+        return Exit.FAULT
+    gate = settings.fail_on
+    return Exit.FINDINGS if gate and any(f.reaches(gate) and not f.muted for f in result.findings) else Exit.DONE
+
+
+def _report(result: "Audit", paths: list[Path], warnings: list[str]) -> None:
+    from reportgen.render.terminal import summary
+
+    click.echo(summary(result, paths))
+    for message in warnings:
+        complain("Warning", message)
+
+
+@click.command(cls=GroupedCommand)
+@click.argument("audit_json", metavar="AUDIT.json", type=click.Path(path_type=Path))
+@output_option(True, "Where to write.")
+@settings_options("Report")
+@guarded
+def render(audit_json: Path, outputs: tuple[Path, ...], **options: Any) -> Exit:
+    """Write the report of a stored audit again, perhaps in another language or format."""
+    from reportgen.api import load
+    from reportgen.render.outputs import Press, check_outputs
+
+    paths, templates = list(outputs), options["templates"] and Path(options["templates"])
+    check_outputs(paths, [audit_json], templates)
+    with Press(paths, parallel=True) as press:
+        result = load(audit_json).restyled(**given(options))
+        warnings = result.publish(press)
+    _report(result, paths, warnings)
+    return Exit.DONE

@@ -1,0 +1,63 @@
+"""Command-line options, made from the fields of Settings."""
+
+from collections.abc import Callable
+from dataclasses import Field, fields
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import click
+
+from reportgen.settings import Settings
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+class GroupedCommand(click.Command):
+    """Lists its options under the groups of Settings."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups = {option.name: option.metadata.get("group") for option in fields(Settings)}
+        sections: dict[str, list[tuple[str, str]]] = {"Options": []}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                sections.setdefault(groups.get(str(parameter.name)) or "Options", []).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
+
+
+def _as_option(option: Field) -> Decorator:
+    declared = next((part for part in get_args(option.type) if get_origin(option.type) is not Literal), option.type)
+    kind = click.Choice(get_args(declared)) if get_origin(declared) is Literal else declared
+    repeats = get_origin(option.type) is tuple
+    default = f" Default: {option.default}." if option.default not in (None, ()) or option.type is int else ""
+    text = option.metadata["help"] + (" Repeatable." if repeats else "" if kind is bool else default)
+    flag = "--" + option.name.replace("_", "-")
+    if kind is bool:
+        return click.option(flag, is_flag=True, help=text)
+    return click.option(flag, type=kind, multiple=repeats, metavar=option.metadata["metavar"], help=text)
+
+
+def settings_options(*groups: str) -> Decorator:
+    """The options of some groups, or of all."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(fields(Settings)):
+            if "group" in option.metadata and (not groups or option.metadata["group"] in groups):
+                command = _as_option(option)(command)
+        return command
+
+    return decorate
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user typed."""
+    return {name: value for name, value in options.items() if value is not None and value != ()}
+
+
+def output_option(required: bool, text: str) -> Decorator:
+    formats = "The extension picks the format: .pdf, .html, .json, .docx, .md or .zip. Repeatable."
+    return click.option(
+        "-o", "--output", "outputs", type=click.Path(path_type=Path), multiple=True, required=required,
+        metavar="FILE", help=f"{text} {formats}",
+    )  # fmt: skip
