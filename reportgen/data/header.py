@@ -54,6 +54,8 @@ def find_header(head: list[Row], given: int | None, ledger: Ledger) -> Header:
 def column_names(header: list[str], ledger: Ledger) -> list[str]:
     """Tidy, distinct names. A blank one becomes column3, by its position, and a second x becomes x_2."""
     wanted = [tidy_text(name) for name in header]
+    if all(re.fullmatch("'.+'", name) for name in wanted):
+        wanted = [name[1:-1] for name in wanted]
     taken, names, repeats = set(wanted), [], Counter[str]()
     for position, name in enumerate(wanted, start=1):
         repeats[name] += 1
@@ -95,7 +97,7 @@ class _Head:
         if self._is_data(first):
             # The names may be too sparse to span the table, and so may the first rows of data.
             for i in reversed([i for i in self.filled if i < first]):
-                if self._count(i) < 2 and not self._is_data(i):
+                if (self._count(i) < 2 or i + 1 < first) and not self._is_data(i):
                     break
                 if not self._is_data(i) and not self._is_comment(i):
                     return Header(self.head[i], i + 1, i + 1)

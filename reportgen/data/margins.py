@@ -139,7 +139,7 @@ def _footnotes(columns: list[RawColumn], empty: np.ndarray) -> list[int]:
     for position in reversed(filled[1:][-MOST_FOOTNOTES:]):
         first, *rest = _row(columns, position)
         marked = _FOOTNOTE.match(first) and not (all(rest) and any(map(is_value, rest)))
-        if not first or is_value(first) or (any(rest) and not marked):
+        if not marked and (any(rest) or is_value(first) or not any(map(str.isalpha, first))):
             break
         tail.insert(0, position)
     for k, position in enumerate(tail):

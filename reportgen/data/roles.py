@@ -19,7 +19,8 @@ MOST_CHOSEN_LEVELS = 200
 ROWS_PER_LEVEL = 20
 
 _ID_NAME = re.compile(
-    r"(^| )((row|user|cust|customer|client|case|subj|subject|student|emp|order|item|uu|gu)?id|identifier|rownames?)$|^id |^unnamed \d+$|(아이디|학번|사번)$"
+    r"(^| )((row|user|cust|customer|client|case|subj|subject|student|emp|order|item|uu|gu)?id|identifier|rownames?)$"
+    r"|^id |^unnamed \d+$|(아이디|학번|사번)$"
 )
 _CODE_NAME = re.compile(r"(^| )(zip|zip ?code|post(al)? ?code|fips)$|(우편번호|코드)$")
 _SERIAL_NAME = re.compile(

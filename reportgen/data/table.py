@@ -55,7 +55,7 @@ def spelt(value: np.generic | float) -> str:
     """A number or a date in its shortest exact spelling."""
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, unit="auto"))
-    return repr(float(value) + 0.0).removesuffix(".0")  # type: ignore[arg-type]
+    return repr(float(value) + 0.0).removesuffix(".0")
 
 
 def tidy_text(text: str) -> str:

@@ -89,14 +89,17 @@ def test_na_matches_numbers_by_value_and_labels_by_text(read):
         (["YES", "NO", "NA"], ("NO", "YES")),
         (["yes", " Yes", "yes", "YES ", "no", "ｎｏ", "no.", "no"], ("no", "yes")),
         (["AA", "Aa", "aa"], ("aa", "Aa", "AA")),
-        (["banana", "Cherry", "éclair", "Apple", "fig", "10", "<5"], ("<5", "10", "Apple", "banana", "Cherry", "éclair", "fig")),
+        (
+            ["banana", "Cherry", "éclair", "Apple", "fig", "10", "<5"],
+            ("<5", "10", "Apple", "banana", "Cherry", "éclair", "fig"),
+        ),
         (["TRUE", "false", "True"], ("False", "True")),
         (["0", "1", "2", "0", "1"] * 4 + ["3+"] * 2, ("0", "1", "2", "3+")),
         (["1st", "2nd", "3rd"], ("1st", "2nd", "3rd")),
         (["10-14", "15-19"], ("10-14", "15-19")),
         (["May", "March"], ("March", "May")),
     ],
-)  # fmt: skip
+)
 def test_levels(column, texts, levels):
     assert column(texts).columns["v"].levels == levels
 

@@ -119,7 +119,7 @@ def postgres():
     with engine.connect() as connection:
         connection.exec_driver_sql(f"CREATE TABLE {name} (id serial, price numeric, ok boolean, day date, g text)")
         connection.exec_driver_sql(
-            f"INSERT INTO {name} (price, ok, day, g) VALUES (1.234, true, '2024-01-31', 'a:b'), (NULL, false, NULL, 'ab')"
+            f"INSERT INTO {name} VALUES (1, 1.234, true, '2024-01-31', 'a:b'), (2, NULL, false, NULL, 'ab')"
         )
         yield name
         connection.exec_driver_sql(f"DROP TABLE {name}")

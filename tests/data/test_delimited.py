@@ -122,6 +122,8 @@ def test_the_source_and_every_skipped_row_are_accounted_for(read):
         ("Area,2019,,2020,\n,m,f,m,f\nA,1,5,3,4\nB,5,6,7,9\n", ["Area", "2019 m", "2019 f", "2020 m", "2020 f"], 2),
         ("g,x\na,unknown\na,1\nb,2\na,3\nb,5\n", ["g", "x"], 5),
         ("g,h\na,b\nc,d\n", ["g", "h"], 2),
+        ("Sales, by town\n\n1.5,2,7\n2.5,3,1\n3.5,9,4\n", ["column1", "column2", "column3"], 3),
+        ("'a','b'\n1,2\n", ["a", "b"], 1),
         ("value\n1\n2\n", ["value"], 2),
         ("\u1100\u1161,PAR1\n1,2\n", ["가", "PAR1"], 1),
     ],
@@ -135,6 +137,7 @@ def test_options_override_what_is_detected(read):
     assert cells(read("5,7\n1,2\n", header_row=1)) == {"5": [1], "7": [2]}
     assert cells(read("a,b\nc,d\n", header_row=0)) == {"column1": ["a", "c"], "column2": ["b", "d"]}
     assert cells(read("  a   b\n  1  22 \n 3 4\n", delimiter="space")) == {"a": [1, 3], "b": [22, 4]}
+    assert cells(read("m, kg;h, cm\n1,5;2,5\n", delimiter=";")) == {"m, kg": [1.5], "h, cm": [2.5]}
     assert cells(read("город,x\nМосква,1\n".encode("cp1251"), encoding="cp1251"))["город"] == ["Москва"]
 
 
@@ -168,6 +171,7 @@ def test_standard_input(monkeypatch):
         ("\n \n", {}, "is empty"),
         ("a,b\n", {}, "no rows of data"),
         (CLEAN + "Oslo,5", {}, "Line 6 .* 2 fields .* cut short"),
+        ("day,x\n2024-01-30,1\n2024-01-31,2\n202-", {}, "Line 4 .* cut short"),
         (CLEAN + "Os", {}, "Line 6 .* 1 field .* cut short"),
         (CLEAN.replace("2.25,", ""), {}, "Line 3 .* 2 fields where the table has 3"),
         (CLEAN.replace("2.25", "2,25"), {}, "Line 3 .* 4 fields where the table has 3"),
