@@ -83,7 +83,7 @@ class Audit(AuditRecord):
         """Write through a press that the caller has set up, and return its warnings."""
         from reportgen.render.script import reproduction_script
 
-        return press.write(self.document, lambda: to_json(self), lambda: reproduction_script(self), self.templates)
+        return press.write(self.document(), to_json(self), reproduction_script(self), self.templates)
 
     def _repr_html_(self) -> str:
         from reportgen.render.writers.html import notebook_html

@@ -50,6 +50,9 @@ class Thresholds:
     calibration_error: float = 0.05
     worthwhile_gain: float = 0.02  # as a share of the squared error
     decisive_gain: float = 0.06
+    drift_evidence: float = 0.001  # for a whole run, after allowing for the number of columns
+    drift_shift: float = 0.2  # Cohen's d for a mean, and his h for the shares of categories
+    drift_distance: float = 0.1  # Kolmogorov-Smirnov
 
 
 def _option(group: str, text: str, metavar: str | None = None, default: Any = None) -> Any:

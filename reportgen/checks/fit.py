@@ -146,7 +146,9 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
 
 def plot(study: Study, result: CheckResult, findings: list[Finding]) -> dict[str, Chart]:
     panels = [_one_predictor(study) or _observed(study), _intervals(result.tables["coefficients"], study)]
-    return {"fit": Chart([panel for panel in panels if panel], {"shown": len(study.shown)})}
+    return {
+        "fit": Chart([panel for panel in panels if panel], {} if study.design.logistic else {"shown": len(study.shown)})
+    }
 
 
 def _one_predictor(study: Study) -> Panel | None:

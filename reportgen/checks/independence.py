@@ -107,4 +107,4 @@ def plot(study: Study, result: CheckResult, findings: list[Finding]) -> dict[str
         layer("hline", y=[-margin, margin], tone="muted"),
     ]
     panels = [Panel("series", series, x_scale="integer"), Panel("correlogram", correlogram, x_scale="integer")]
-    return {"serial": Chart(panels, {"shown": len(first)})}
+    return {"serial": Chart(panels, {"first": len(first), "total": len(order)})}

@@ -153,12 +153,13 @@ def plot(study: Study, result: CheckResult, findings: list[Finding]) -> dict[str
     else:
         x, y = fit.fitted[shown], fit.residuals[shown]
         overall = Panel("residuals", [layer("hline", y=[0], tone="muted"), points(x, y), *smooth(x, y)])
-    charts = {"residuals": Chart([overall], {"shown": len(shown)})}
+    charts = {"residuals": Chart([overall], {} if study.design.logistic else {"shown": len(shown)})}
     curved = [name for finding in findings for name in finding.columns]
     names = list(dict.fromkeys(curved + [row["name"] for row in result.tables["curvature"]]))
     if len(study.design.formula.predictors) > 1 and names:
         drawn = names[: _MOST_PANELS if len(curved) > _PANELS or len(names) <= _MOST_PANELS else _PANELS]
-        params = {"drawn": len(drawn), "total": len(names), "shown": min(len(shown), _POINTS_A_PANEL)}
+        params = {"drawn": len(drawn), "total": len(names)}
+        params |= {} if study.design.logistic else {"shown": min(len(shown), _POINTS_A_PANEL)}
         charts["partial"] = Chart([_partial(study, name) for name in drawn], params)
     return charts
 

@@ -112,7 +112,9 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
     m = result.metrics
     params = {"train": m["train_score"], "cv": m["cv_score"]}
     floor = 0.5 * m["logistic"]
-    if overfits(m["gap"], m["error_ratio"], limits):
+    # A model that never fitted its own rows has not overfitted them, however badly it predicts.
+    gap = m["train_score"] - max(m["cv_score"], floor)
+    if overfits(gap, m["error_ratio"], limits):
         lost_most = m["cv_score"] - floor < (m["train_score"] - floor) / 2
         # With rows to spare, a gap under ordered or grouped folds comes from the structure, not from too many terms.
         structural = m["fold_kind"] in ("ordered", "grouped") and m["columns_per_row"] < 0.05
@@ -125,10 +127,10 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
         and m["test_error_ratio"] - 2 * m["test_error_ratio_se"] > 1
     ):
         yield Finding("overfit", "warning", [], params | {"score": m["test_score"]}, "test")
-    elif m["gap"] >= limits.overfit_gap and m["error_ratio"] >= limits.mild_overfit_ratio:
+    elif gap >= limits.overfit_gap and m["error_ratio"] >= limits.mild_overfit_ratio:
         yield Finding("overfit", "info", [], params, "mild")
     else:
-        yield remark("holds")
+        yield remark("holds" if m["gap"] < 2 * limits.overfit_gap else "weak" if gap < limits.overfit_gap else "holds")
     yield remark("scores")
     yield from (remark(extra) for extra in ("holdout", "test") if f"{extra}_score" in m)
 

@@ -43,7 +43,7 @@ def audit(data: str, outputs: tuple[Path, ...], **options: Any) -> Exit:
 
             def observe(check: str, result: "CheckResult", model: "ModelSummary") -> None:
                 step(wording.line("progress.checking"))
-                for figure in early_figures(check, result, model, wording) if press.draws else ():
+                for figure in early_figures(check, result, model, wording):
                     press.sketch(figure, templates)
 
             result = run_audit(data, settings, observe)

@@ -24,9 +24,9 @@ def exit_code_for(error: BaseException) -> Exit:
 
 
 def complain(label: str, message: str) -> None:
-    # A column's name must not be able to drive the terminal.
-    shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in message)
-    click.echo(f"{label}: {shown}", err=True)
+    from reportgen.render.terminal import harmless
+
+    click.echo(f"{label}: {harmless(message)}", err=True)
 
 
 def guarded(command: Callable[..., Exit]) -> Callable[..., Any]:

@@ -70,4 +70,4 @@ def _described(factor: Factor, coding: Coding | None = None) -> Row:
     if isinstance(coding, CategoryCoding):
         return row | {"form": "category", "levels": list(coding.levels)}
     row["expression"] = as_python(factor)
-    return row | ({"degree": factor.degree, "raw": factor.raw} if factor.form == "poly" else {})
+    return row | ({"degree": factor.degree, "raw": factor.raw} if factor.form in ("poly", "power") else {})

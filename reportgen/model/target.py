@@ -60,7 +60,9 @@ def choose_target(factor: Factor, table: Table, settings: Settings) -> Target:
             raise ReportgenError(f"The target {name!r} has values too large or too small to compute with; rescale it.")
         return Target(factor, logistic=False)
 
-    logistic = settings.family != "linear"
+    rarer = min(is_high.sum(), (~is_high).sum())
+    # Numbers such as 3, 4, 4 are a very short column of measurements, and no logistic model could be fitted to them.
+    logistic = settings.family == "logistic" or (not settings.family and (rarer > 1 or column.kind != "numeric"))
     if column.kind == "numeric" and not logistic and settings.positive is None:
         return Target(factor, logistic=False)
     other, event = column.label(int(is_high.argmin())), column.label(int(is_high.argmax()))
@@ -68,7 +70,7 @@ def choose_target(factor: Factor, table: Table, settings: Settings) -> Target:
         if not _same_level(settings.positive, other):
             raise ReportgenError(f"--positive must be {other!r} or {event!r}, the two values of {name!r}.")
         other, event = event, other
-    if logistic and min(is_high.sum(), (~is_high).sum()) < 2:
+    if logistic and rarer < 2:
         raise ReportgenError(f"One of the two values of {name!r} occurs only once; a logistic model needs more.")
     return Target(factor, logistic, event, other)
 

@@ -11,9 +11,10 @@ from reportgen.results.records import SCHEMA_VERSION, AuditRecord
 
 _INFINITIES = {"Infinity": math.inf, "-Infinity": -math.inf}
 # Under these keys "Infinity" is a name from the user's data.
-_TEXT_KEYS = frozenset(
-    ["name", "term", "column", "coefficient", "driver", "level", "event", "other_level", "text", "sheet", "title", "author", "course", "date", "target", "formula", "reduced", "positive", "time", "group", "by", "id", "test", "templates", "location", "twin", "segment", "job"]
-)
+_TEXT_KEYS = {
+    "name", "column", "coefficient", "driver", "event", "other_level", "text", "sheet", "title", "author", "course",
+    "date", "target", "positive", "time", "group", "by", "id", "test", "templates", "location", "segment", "job",
+}  # fmt: skip
 
 
 def as_plain(value: Any) -> Any:

@@ -1,0 +1,73 @@
+"""A section for any check: its question, the answer, the figures and the numbers. All of it comes from the catalogue."""
+
+from collections.abc import Iterator
+
+from reportgen.render.compose.charts import worded_figures
+from reportgen.render.compose.context import STATUS_OF_SEVERITY, Context
+from reportgen.render.compose.findings import callout, said, story_heads
+from reportgen.render.compose.tables import MOST_ROWS, worded_table
+from reportgen.render.document import Badge, Block, Paragraph
+from reportgen.render.wording import Wording, joined
+
+# These have their place in other parts of the report.
+_ELSEWHERE = ("fit", "anova", "comparison", "complexity", "worth", "sensitivity", "remedies", "changes")
+# Where only the worst few rows are of interest.
+_MOST_ROWS = {"linearity.curvature": 5, "influence.rows": 5, "collinearity.aliased": 8, "collinearity.groups": 5}
+
+
+def diagnostics(context: Context) -> list[str]:
+    """The checks with a section of their own, in the battery's order. A linear model has no use for classification."""
+    checks = context.audit.checks.items()
+    return [name for name, r in checks if name not in _ELSEWHERE and not (r.reason and r.reason.code == "linear")]
+
+
+def status_of(context: Context, check: str) -> Badge:
+    result = context.audit.checks[check]
+    if result.status == "failed":
+        return Badge("problem", context.wording.line("status.failed"))
+    if finding := next((f for f in context.audit.findings if f.check == check), None):
+        return context.badge(STATUS_OF_SEVERITY[finding.severity])
+    if result.status != "ran" or result.metrics.get("judged") is False:
+        return context.badge("unchecked")
+    return context.badge("passed" if result.metrics.get("conclusion", "about_right") == "about_right" else "info")
+
+
+def wording_for(context: Context, check: str) -> Wording:
+    return context.wording.sharing(m=context.metrics(check))
+
+
+def answer(context: Context, check: str) -> Iterator[Block]:
+    """Findings not yet told are told here; the others are only recalled."""
+    result, wording = context.audit.checks[check], wording_for(context, check)
+    if result.reason:
+        yield Paragraph(wording.text(f"reasons.{result.reason.code}", **result.reason.params))
+        return
+    untold = [s for s in story_heads(context.audit.findings) if s[0].check == check and s[0] not in context.told]
+    yield from (callout(context, story) for story in untold)
+    own = [f for f in context.audit.findings if f.check == check and not any(f in story for story in untold)]
+    recalled = [said(wording, finding, "found") for finding in own]
+    remarks = [wording.phrase(f"checks.{check}.remarks.{note.code}", **note.params) for note in result.remarks]
+    if recalled or remarks:
+        yield Paragraph(joined([*recalled, *remarks]))
+
+
+def figures(context: Context, check: str) -> Iterator[Block]:
+    result = context.audit.checks[check]
+    yield from map(context.numbered, worded_figures(check, result, context.wording, context.audit.data.rows_used))
+
+
+def tables(context: Context, check: str) -> Iterator[Block]:
+    for name, rows in context.audit.checks[check].tables.items():
+        key = f"{check}.{name}"
+        yield from worded_table(context, key, rows, wording_for(context, check), _MOST_ROWS.get(key, MOST_ROWS))
+
+
+def check_section(context: Context, check: str, graded: bool = True) -> Iterator[Block]:
+    wording = context.wording
+    yield context.subsection(
+        wording.line(f"checks.{check}.title"), check, status_of(context, check) if graded else None
+    )
+    yield Paragraph(wording.text(f"checks.{check}.question"), "question")
+    yield from answer(context, check)
+    yield from figures(context, check)
+    yield from tables(context, check)

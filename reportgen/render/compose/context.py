@@ -1,0 +1,80 @@
+"""What every part of one report shares: the audit, its wording, and the numbering of sections, tables and figures."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from reportgen.render.document import Badge, Figure, Heading, Status, Table, Text
+from reportgen.render.wording import Wording
+from reportgen.results import AuditRecord, Finding, ModelSummary, Row
+from reportgen.settings import Settings
+
+STATUS_OF_SEVERITY: dict[str, Status] = {"info": "info", "warning": "caution", "critical": "problem"}
+STATUS_OF_VERDICT: dict[str, Status] = {"sound": "passed", "caution": "caution", "unreliable": "problem"}
+
+
+def about_model(wording: Wording, model: ModelSummary) -> Wording:
+    logistic = model.family == "logistic"
+    return wording.sharing(
+        target=model.target["name"],
+        logistic=logistic,
+        event=model.event,
+        other_level=model.other_level,
+        measure="AUC" if logistic else "R²",
+    )
+
+
+@dataclass
+class Context:
+    audit: AuditRecord
+    wording: Wording
+    told: list[Finding] = field(default_factory=list)  # findings whose whole story has been given
+    _counts: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def of(cls, audit: AuditRecord) -> "Context":
+        alpha = audit.options.get("alpha", Settings.alpha)
+        wording = about_model(Wording(audit.options.get("lang", Settings.lang)), audit.model)
+        errors = audit.options.get("errors", Settings.errors)
+        return cls(audit, wording.sharing(alpha=alpha, level=1 - alpha, errors=errors))
+
+    @property
+    def logistic(self) -> bool:
+        return self.audit.model.family == "logistic"
+
+    def metrics(self, check: str) -> Row:
+        return self.audit.checks[check].metrics if check in self.audit.checks else {}
+
+    def rows(self, check: str, table: str) -> list[Row]:
+        return self.audit.checks[check].tables.get(table, []) if check in self.audit.checks else []
+
+    def badge(self, status: Status) -> Badge:
+        return Badge(status, self.wording.line(f"status.{status}"))
+
+    def _next(self, kind: str) -> int:
+        self._counts[kind] += 1
+        return self._counts[kind]
+
+    def section(self, title: str, anchor: str) -> Heading:
+        self._counts["subsection"] = 0
+        return Heading(title, 1, anchor, str(self._next("section")))
+
+    def subsection(self, title: str, anchor: str, badge: Badge | None = None) -> Heading:
+        return Heading(title, 2, anchor, f"{self._counts['section']}.{self._next('subsection')}", badge)
+
+    def table(
+        self,
+        name: str,
+        title: str,
+        columns: Sequence[tuple[str, bool]],
+        rows: Iterable[Sequence[str]],
+        note: Text = (),
+        highlighted: Iterable[int] = (),
+    ) -> Table:
+        """`columns` pairs each header with whether its cells are numbers."""
+        label = self.wording.line("report.table", n=self._next("table"))
+        header, numeric = zip(*columns, strict=True)
+        return Table(name, label, title, header, numeric, tuple(map(tuple, rows)), note, frozenset(highlighted))
+
+    def numbered(self, figure: Figure) -> Figure:
+        return replace(figure, label=self.wording.line("report.figure", n=self._next("figure")))

@@ -1,0 +1,71 @@
+"""Findings in words: what was found, what follows from it, and what to do."""
+
+import shlex
+
+from reportgen.render.compose.charts import candidate_label
+from reportgen.render.compose.context import STATUS_OF_SEVERITY, Context
+from reportgen.render.document import Callout
+from reportgen.render.wording import Wording, joined
+from reportgen.results import Finding
+
+_LONGEST_INLINE_OPTIONS = 70
+
+
+def said(wording: Wording, finding: Finding, part: str) -> str:
+    """One part of a finding's wording, from its variant or else from its code; empty where it has none."""
+    for key in (f"findings.{finding.code}.{finding.variant}.{part}", f"findings.{finding.code}.{part}"):
+        if wording.has(key):
+            return wording.phrase(key, **{"columns": finding.columns} | finding.params)
+    return ""
+
+
+def title_of(wording: Wording, finding: Finding) -> str:
+    return "".join(span.text for span in joined([said(wording, finding, "title")]))
+
+
+def story_heads(findings: list[Finding]) -> list[list[Finding]]:
+    """Findings gathered by cause, each cause first, and the worst story first."""
+    stories: dict[int, list[Finding]] = {}
+    for finding in findings:
+        head = next((f for f in findings if f.code == finding.cause), finding)
+        story = stories.setdefault(id(head), [head])
+        if finding is not head:
+            story.append(finding)
+    return list(stories.values())
+
+
+def callout(context: Context, story: list[Finding]) -> Callout:
+    wording, (head, *effects) = context.wording, story
+    sentences = [said(wording, head, "found"), said(wording, head, "means")]
+    if effects:
+        sentences += [wording.phrase("finding.also"), *(said(wording, effect, "found") for effect in effects)]
+    for finding in story:
+        if finding.changed_terms or (finding.changed_terms is not None and finding is head):
+            outcome = "changed" if finding.changed_terms else "unchanged"
+            way = wording.phrase(f"findings.{finding.code}.refit")
+            sentences.append(wording.phrase(f"finding.{outcome}", way=way, terms=finding.changed_terms))
+    sentences += _what_to_do(context, story)
+    if all(finding.muted for finding in story):
+        sentences.append(wording.phrase("finding.muted"))
+    context.told += story
+    worst = next((s for s in ("critical", "warning") if any(f.severity == s for f in story)), "info")
+    return Callout(context.badge(STATUS_OF_SEVERITY[worst]), title_of(wording, head), joined(sentences), head.check)
+
+
+def _what_to_do(context: Context, story: list[Finding]) -> list[str]:
+    wording, candidates = context.wording, {row["name"]: row for row in context.rows("remedies", "candidates")}
+    cured = next((finding for finding in story if finding.remedy), None)
+    if cured is None:
+        return [said(wording, story[0], "advice")]
+    row = candidates[str(cured.remedy)]
+    options = shlex.join(row["options"])
+    tried = wording.phrase(
+        "finding.remedy-removes" if cured.code in row["removes"] else "finding.remedy-eases",
+        remedy=candidate_label(wording, row),
+        before=candidates["current"]["cv_score"],
+        after=row["cv_score"],
+        sampled=context.metrics("remedies")["sampled"],
+    )
+    inline = 0 < len(options) <= _LONGEST_INLINE_OPTIONS
+    how = "see" if not inline else "replace" if row["options"][0] == "--formula" else "add"
+    return [tried, wording.phrase(f"finding.{how}", options=options)]

@@ -1,0 +1,111 @@
+"""Page one, which stands alone."""
+
+from collections.abc import Iterator
+
+from reportgen.render import numbers
+from reportgen.render.compose.changes import changes_summary
+from reportgen.render.compose.checks import diagnostics, status_of
+from reportgen.render.compose.context import STATUS_OF_VERDICT, Context
+from reportgen.render.compose.findings import callout, story_heads, title_of
+from reportgen.render.document import (
+    Badge,
+    Block,
+    Bullets,
+    Callout,
+    Heading,
+    KeyFigures,
+    PageBreak,
+    Paragraph,
+    Scorecard,
+    ScoreLine,
+    VerdictCard,
+    VerdictCards,
+    plain,
+)
+from reportgen.render.wording import Wording
+from reportgen.results import AuditRecord
+
+# The room for findings, in the widths of Latin letters; a title and its margins take about two lines.
+_ROOM = 2150
+_CALLOUT_OVERHEAD = 200
+
+
+def front_page(context: Context) -> Iterator[Block]:
+    audit, wording = context.audit, context.wording
+    yield Paragraph(wording.text("front.lead", **model_facts(audit)), "lead")
+    yield VerdictCards(tuple(verdict_card(wording, audit, question) for question in ("coefficients", "predictions")))
+    yield KeyFigures(tuple(_key_figures(context)))
+    changes = list(changes_summary(context))
+    yield from changes
+    yield Heading(wording.line("front.findings"), 2, "findings")
+    yield from _findings(context, _ROOM - sum(map(_room_taken, changes)))
+    yield Heading(wording.line("front.checks"), 2, "scorecard")
+    yield Scorecard(tuple(_score_lines(context)))
+    yield PageBreak()
+
+
+def model_facts(audit: AuditRecord) -> dict:
+    return {"predictors": audit.model.predictors, "rows": audit.data.rows_used, "rows_read": audit.data.rows_read}
+
+
+def verdict_card(wording: Wording, audit: AuditRecord, question: str) -> VerdictCard:
+    verdict, causes = getattr(audit.verdicts, question), audit.verdict_causes[question]
+    overfit = audit.checks["overfit"].metrics
+    topics = [wording.phrase(f"findings.{code}.topic") for code in causes]
+    reason = wording.text(
+        f"verdicts.{question}.{verdict}" if causes or verdict == "sound" else "verdicts.failed",
+        topics=topics,
+        m=overfit,
+    )
+    badge = Badge(STATUS_OF_VERDICT[verdict], wording.line(f"verdicts.words.{verdict}"))
+    return VerdictCard(wording.line(f"verdicts.{question}.question"), badge, reason)
+
+
+def _key_figures(context: Context) -> Iterator[tuple[str, str]]:
+    scores, line = context.metrics("overfit"), context.wording.line
+    yield numbers.count(context.audit.data.rows_used), line("front.rows", **model_facts(context.audit))
+    if not scores:
+        return
+    uncentred = context.metrics("fit").get("centred") is False
+    yield numbers.score(scores["train_score"]), line("front.train", uncentred=uncentred)
+    yield numbers.score(scores["cv_score"]), line("front.cv")
+    if context.logistic:
+        yield numbers.pct(scores["cv_accuracy"]), line("front.accuracy", m=scores)
+    else:
+        yield numbers.num(scores["cv_rmse"]), line("front.error")
+
+
+def _room_taken(block: Block) -> int:
+    match block:
+        case Callout(body=words) | Paragraph(text=words):
+            text = plain(words)
+        case Bullets(items=items):
+            text = "".join(plain(item).ljust(_CALLOUT_OVERHEAD // 2) for item in items)
+        case _:
+            text = ""
+    return _CALLOUT_OVERHEAD + sum(1 if character < "\u1100" else 2 for character in text)
+
+
+def _findings(context: Context, room: int) -> Iterator[Block]:
+    """As many stories as fit. The rest are named here and told in their own sections."""
+    wording, stories = context.wording, story_heads(context.audit.findings)
+    stories = [story for story in stories if story[0].check != "changes"]
+    if not any(story[0].reaches("warning") for story in stories):
+        yield Paragraph(wording.text("front.no-warnings"))
+    for position, story in enumerate(stories):
+        told = list(context.told)
+        block = callout(context, story)
+        room -= _room_taken(block)
+        if room < 0 and position:
+            context.told[:] = told
+            rest = [title_of(wording, story[0]) for story in stories[position:]]
+            yield Paragraph(wording.text("front.more-findings", titles=rest), "note")
+            return
+        yield block
+
+
+def _score_lines(context: Context) -> Iterator[ScoreLine]:
+    for check in (*diagnostics(context), "complexity"):
+        result = context.audit.checks[check]
+        summary = context.wording.line(f"checks.{check}.summary", m=result.metrics) if result.status == "ran" else ""
+        yield ScoreLine(context.wording.line(f"checks.{check}.title"), status_of(context, check), summary, check)

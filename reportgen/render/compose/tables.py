@@ -1,0 +1,79 @@
+"""Tables of an audit, worded and rounded.
+
+The catalogue decides which tables and columns a report shows: `tables.NAME.columns` lists the headers in order, and
+`tables.NAME.cells` words the codes that stand in cells.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from reportgen.render import numbers
+from reportgen.render.compose.context import Context
+from reportgen.render.document import Table
+from reportgen.render.wording import Wording, joined
+from reportgen.results import Row
+
+MOST_ROWS = 15
+
+_KEYS_BY_FORMAT: dict[Callable[[Any], str], str] = {
+    numbers.p_value: "p adjusted_p",
+    numbers.count: "df df_residual rows count step coefficients missing as_event as_other size",
+    numbers.score: "cv_score train_score flattered_score",
+    numbers.signed: "difference loss",
+    numbers.pct: "share right cv_accuracy",
+    numbers.short: "mean sd minimum median maximum",
+    partial(numbers.fixed, decimals=2): "statistic vif gvif studentized dfbetas",
+    partial(numbers.fixed, decimals=3): "beta tolerance leverage cooks_distance cv_se difference_se information_gain",
+    partial(numbers.num, digits=4): "estimate sum_sq mean_sq deviance ridge lasso elastic_net components",
+}
+_FORMATS = {key: style for style, keys in _KEYS_BY_FORMAT.items() for key in keys.split()}
+
+
+class Figures(str):
+    """A cell that is already written, and is aligned as a number."""
+
+
+def worded_table(
+    context: Context,
+    name: str,
+    rows: list[Row],
+    wording: Wording | None = None,
+    most: int = MOST_ROWS,
+    total: int | None = None,
+    highlighted: Iterable[int] = (),
+    file_name: str | None = None,
+) -> Iterator[Table]:
+    """The table, if it has rows and the catalogue words it. Columns with nothing in them are left out."""
+    wording, key = wording or context.wording, f"tables.{name}"
+    if not rows or not wording.has(f"{key}.title"):
+        return
+    # A line saying that one or two rows are missing takes as much room as they would.
+    shown, total = rows if len(rows) <= most + 2 else rows[:most], total or len(rows)
+    columns = [
+        c for c in wording.keys_under(f"{key}.columns") if any(row.get(c) not in (None, [], "") for row in shown)
+    ]
+    numeric = [any(isinstance(row.get(c), int | float | Figures) for row in shown) for c in columns]
+
+    def cell(row: Row, column: str) -> str:
+        value = row.get(column, "")
+        if isinstance(value, str):
+            return wording.line(code) if wording.has(code := f"{key}.cells.{column}.{value}") else str(value)
+        if isinstance(value, list):
+            return wording.line("list.cell", items=value) if value else numbers.ABSENT
+        return _FORMATS.get(column, numbers.num)(value)
+
+    notes = [wording.phrase(f"{key}.note")] if wording.has(f"{key}.note") else []
+    if len(shown) < total:
+        notes.append(wording.phrase("report.more-rows", shown=len(shown), total=total))
+    yield context.table(
+        (file_name or name).replace(".", "-"),
+        wording.line(f"{key}.title"),
+        [
+            (wording.line(f"{key}.columns.{column}"), is_number)
+            for column, is_number in zip(columns, numeric, strict=True)
+        ],
+        ([cell(row, column) for column in columns] for row in shown),
+        joined(notes),
+        (position for position in highlighted if position < len(shown)),
+    )

@@ -1,0 +1,62 @@
+"""What the terminal shows: a short summary of an audit, and the explanation of a finding."""
+
+import shutil
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from reportgen.render.compose.context import Context
+from reportgen.render.compose.findings import said, title_of
+from reportgen.render.compose.front import model_facts
+from reportgen.render.document import plain
+from reportgen.render.wording import Wording, spans
+from reportgen.results import AuditRecord
+from reportgen.settings import FINDING_CODES
+
+_COLOURS = {"sound": "green", "caution": "yellow", "warning": "yellow", "unreliable": "red", "critical": "red"}
+
+
+def harmless(text: str) -> str:
+    """With control characters spelt out, so that a column's name can't drive the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text.replace("\u00a0", " "))
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    width = min(shutil.get_terminal_size().columns, 100)
+    return textwrap.fill(harmless(text), width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def summary(audit: AuditRecord, paths: Iterable[Path]) -> str:
+    context = Context.of(audit)
+    wording, lines = context.wording, []
+    lines.append(_wrapped(wording.line("terminal.model", m=context.metrics("overfit"), **model_facts(audit))))
+    for question in ("coefficients", "predictions"):
+        verdict = getattr(audit.verdicts, question)
+        word = click.style(wording.line(f"terminal.verdicts.{verdict}"), fg=_COLOURS[verdict], bold=True)
+        lines.append(f"{wording.line(f'terminal.{question}')} {word}")
+    for finding in audit.findings:
+        if finding.reaches("warning"):
+            severity = click.style(
+                wording.line(f"terminal.severities.{finding.severity}"), fg=_COLOURS[finding.severity]
+            )
+            muted = f" {wording.line('terminal.muted')}" if finding.muted else ""
+            lines += ["", f"  {severity} {harmless(title_of(wording, finding))} [{finding.code}]{muted}"]
+            lines.append(_wrapped(plain(spans(said(wording, finding, "found"))), "    "))
+    return "\n".join([*lines, "", *(harmless(wording.line("terminal.wrote", path=str(path))) for path in paths)])
+
+
+def code_list(lang: str) -> str:
+    wording, width = Wording(lang), max(map(len, FINDING_CODES))
+    return "\n".join(f"{code:{width}}  {wording.line(f'explain.{code}.gist')}" for code in FINDING_CODES)
+
+
+def explanation(code: str, lang: str) -> str:
+    wording = Wording(lang)
+    parts = [f"{code}: {wording.line(f'explain.{code}.gist')}"]
+    for part in ("why", "rule", "action"):
+        parts.append(
+            f"{wording.line(f'explain.headings.{part}')}\n{_wrapped(wording.line(f'explain.{code}.{part}'), '  ')}"
+        )
+    return "\n\n".join(parts)

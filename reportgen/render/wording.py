@@ -1,0 +1,129 @@
+"""The catalogue of one language: whole sentences by key, as Jinja strings.
+
+In a sentence, `backticks` mark something to type and <i>tags</i> a statistical symbol. Styles travel through Jinja as
+Unicode noncharacters, which are removed from every value, so a user's text can never become markup.
+"""
+
+import re
+import shlex
+import tomllib
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import jinja2
+
+from reportgen.render import numbers
+from reportgen.render.document import Span, Text, plain
+
+_MARKS = {"name": "\ufdd0", "code": "\ufdd1", "emphasis": "\ufdd2"}
+_END = "\ufdd3"
+_STYLES: dict[str, Any] = {mark: style for style, mark in _MARKS.items()}
+_ANY_MARK = re.compile("[\ufdd0-\ufdd3]")
+_STYLED_RUN = re.compile("([\ufdd0-\ufdd2])([^\ufdd0-\ufdd3]*)\ufdd3")
+# Clauses that drop out leave spaces behind; those inside a styled run belong to the user.
+_SPARE_SPACES = re.compile("([\ufdd0-\ufdd2][^\ufdd3]*\ufdd3)|(?<= ) +")
+_MOST_LISTED = 5
+
+
+class Marked(str):
+    """Text that may carry style marks, because this module made it."""
+
+
+def _clean(value: Any) -> str:
+    return value if isinstance(value, Marked) else _ANY_MARK.sub("", str(value))
+
+
+def _styled(style: str, value: Any) -> Marked:
+    return Marked(f"{_MARKS[style]}{_ANY_MARK.sub('', str(value))}{_END}")
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    flat = {}
+    for key, value in table.items():
+        flat |= _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat
+
+
+class Catalogue:
+    def __init__(self, lang: str) -> None:
+        self.sentences: dict[str, str] = {}
+        for file in sorted((resources.files("reportgen") / "locales" / lang).iterdir(), key=lambda file: file.name):
+            self.sentences |= _flattened(tomllib.loads(file.read_text(encoding="utf-8")))
+        # The result is text for any writer to escape, not HTML.
+        self.environment = jinja2.Environment(undefined=jinja2.StrictUndefined, finalize=_clean, optimized=False)
+        self.environment.filters |= {
+            "name": lambda value: _styled("name", value),
+            "code": lambda value: _styled("code", value),
+            "names": lambda values, most=_MOST_LISTED: self.listed([_styled("name", v) for v in values], most),
+            "rows": lambda values, most=_MOST_LISTED: self.listed(map(_clean, values), most),
+            "listed": lambda values, most=_MOST_LISTED: self.listed(map(_clean, values), most),
+            "p": numbers.p_phrase,
+            "quoted": shlex.quote,
+        } | {f.__name__: f for f in (numbers.num, numbers.short, numbers.fixed, numbers.count, numbers.pct)}
+        self.environment.filters |= {"score": numbers.score, "signed": numbers.signed, "academic": numbers.academic}
+        self._templates: dict[str, jinja2.Template] = {}
+
+    def listed(self, values: Iterable[str], most: int) -> Marked:
+        items = list(values)
+        if len(items) > most + 1:
+            return self.fill("list.more", {"items": Marked(", ".join(items[:most])), "n": len(items) - most})
+        if len(items) < 2:
+            return Marked("".join(items))
+        return self.fill("list.last", {"items": Marked(", ".join(items[:-1])), "last": Marked(items[-1])})
+
+    def fill(self, key: str, values: Mapping[str, Any]) -> Marked:
+        if key not in self._templates:
+            source = re.sub(r"`([^`]*)`", rf"{_MARKS['code']}\1{_END}", re.sub(r"[ \n]+", " ", self.sentences[key]))
+            source = re.sub(r"<i>(.*?)</i>", rf"{_MARKS['emphasis']}\1{_END}", source)
+            if "{" not in source:
+                return Marked(source)
+            self._templates[key] = self.environment.from_string(source)
+        return Marked(_SPARE_SPACES.sub(r"\1", self._templates[key].render(values)).strip())
+
+
+@cache
+def catalogue(lang: str) -> Catalogue:
+    return Catalogue(lang)
+
+
+class Wording:
+    """A catalogue, with some values that every sentence may use."""
+
+    def __init__(self, lang: str, **shared: Any) -> None:
+        self.lang, self._catalogue, self._shared = lang, catalogue(lang), shared
+
+    def sharing(self, **shared: Any) -> "Wording":
+        return Wording(self.lang, **self._shared | shared)
+
+    def has(self, key: str) -> bool:
+        return key in self._catalogue.sentences
+
+    def keys_under(self, prefix: str) -> list[str]:
+        """The names directly under a key, in the catalogue's order."""
+        under = (key.removeprefix(f"{prefix}.") for key in self._catalogue.sentences if key.startswith(f"{prefix}."))
+        return list(dict.fromkeys(key.partition(".")[0] for key in under))
+
+    def phrase(self, key: str, /, **values: Any) -> Marked:
+        """Styled text to put inside another sentence."""
+        return self._catalogue.fill(key, self._shared | values)
+
+    def text(self, key: str, /, **values: Any) -> Text:
+        return spans(self.phrase(key, **values))
+
+    def line(self, key: str, /, **values: Any) -> str:
+        return plain(self.text(key, **values))
+
+
+def spans(marked: str) -> Text:
+    parts = _STYLED_RUN.split(marked)
+    runs = [Span(parts[0])]
+    for mark, styled, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        runs += [Span(styled, _STYLES[mark]), Span(after)]
+    return tuple(Span(_ANY_MARK.sub("", run.text), run.style) for run in runs if run.text)
+
+
+def joined(sentences: Iterable[str]) -> Text:
+    """Phrases as one paragraph."""
+    return spans(" ".join(sentence for sentence in sentences if sentence))
