@@ -15,9 +15,11 @@ TEXT_WIDTH = TEXT_WIDTH_MM / 25.4 * 72
 _PANEL_SIZES = {1: (324, 168), 2: (240, 156), 3: (160, 130)}
 _ROW_HEIGHT = 11.5
 _AROUND_ROWS = 48
+_LEGEND_ALLOWANCE = 14
 
 TABLE_TEXT_SIZE = 8.5
 CELL_PADDING = 4.5
+GAP_AFTER_NUMBERS = 12
 _SEMIBOLD_ALLOWANCE = 1.06
 _NARROWEST_TEXT_COLUMN = 64
 
@@ -43,7 +45,7 @@ def panel_grid(chart: Chart) -> Grid:
 
 def _height(panel: Panel, usual: float) -> float:
     if not panel.rows:
-        return usual
+        return usual + _LEGEND_ALLOWANCE * any(layer.legend for layer in panel.layers)
     return max(90, math.ceil(_AROUND_ROWS + _ROW_HEIGHT * len(panel.rows)))
 
 
@@ -58,6 +60,9 @@ def column_shares(table: Table, size: float = TABLE_TEXT_SIZE) -> list[float]:
         width if numeric else min(width, max(_NARROWEST_TEXT_COLUMN, word))
         for width, word, numeric in zip(headers_wrapped, header_words, table.numeric, strict=True)
     ]
+    for column in text_after_numbers(table):
+        for widths in (unwrapped, headers_wrapped, text_wrapped):
+            widths[column] += GAP_AFTER_NUMBERS
     if sum(unwrapped) <= TEXT_WIDTH:
         widths = _widened(unwrapped, [width + TEXT_WIDTH for width in unwrapped])
     elif sum(headers_wrapped) <= TEXT_WIDTH:
@@ -65,6 +70,11 @@ def column_shares(table: Table, size: float = TABLE_TEXT_SIZE) -> list[float]:
     else:
         widths = _widened(text_wrapped, headers_wrapped)
     return [width / sum(widths) for width in widths]
+
+
+def text_after_numbers(table: Table) -> set[int]:
+    """Left-aligned columns that follow a right-aligned one, and would seem to run on from it."""
+    return {column for column in range(1, len(table.numeric)) if table.numeric[column - 1] > table.numeric[column]}
 
 
 def _column_width(texts: list[str], size: float) -> float:

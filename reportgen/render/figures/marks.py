@@ -29,12 +29,13 @@ def draw_layer(axes: Axes, layer: Layer, theme: Theme) -> Artist:
 def _points(axes: Axes, layer: Layer, colour: str) -> Artist:
     # Crowds get smaller, fainter dots, so that density shows.
     crowding = np.log10(max(len(layer.x), 1))
+    size = float(np.interp(crowding, [1.3, 3.3], [3.8, 1.8]))
     (dots,) = axes.plot(
         layer.x,
         layer.y,
         linestyle="none",
         marker=_TONE_MARKERS[layer.tone],
-        markersize=3.2 if layer.tone == "alert" else np.interp(crowding, [1.3, 3.3], [3.8, 1.8]),
+        markersize={"alert": 3.2, "muted": min(size, 2.6)}.get(layer.tone, size),
         markeredgewidth=0,
         color=colour,
         alpha=1 if len(layer.x) <= _FEW_POINTS else np.interp(crowding, [1.8, 3.3], [0.7, 0.35]),
@@ -53,7 +54,7 @@ def _line(axes: Axes, layer: Layer, colour: str) -> Artist:
         marker=_TONE_MARKERS[layer.tone] if layer.marked else "",
         markersize=3.4,
         markeredgewidth=0,
-        zorder=3,
+        zorder=2.8 if layer.tone == "muted" else 3,
     )
     return line
 

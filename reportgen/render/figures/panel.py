@@ -46,7 +46,7 @@ def draw_panel(figure: Figure, panel: Panel, area: Bbox, above: Headroom, theme:
     bottom = area.y0 + (5 if heatmap else 18) + _AXIS_LABEL * bool(panel.x_label)
     top = area.y1 - above.title - above.legend - 5
     y_scale = _names_scale(panel, area.width) if panel.rows else upright_scale(*_y_range(panel), top - bottom)
-    left = area.x0 + y_scale.widest_label + 5 + _AXIS_LABEL * bool(panel.y_label)
+    left = area.x0 + y_scale.widest_label + 5 + (_AXIS_LABEL + 2) * bool(panel.y_label)
     frame = Bbox.from_extents(left, bottom, area.x1 - _RIGHT_MARGIN, top)
 
     points = Affine2D().scale(1 / 72) + figure.dpi_scale_trans
@@ -119,8 +119,10 @@ def _write_titles(axes: Axes, panel: Panel, area: Bbox, frame: Bbox) -> None:
     overhang = max(0, text_width(x_label, LABEL_SIZE) / 2 + 2 - (right - 0.5) * frame.width)
     axes.set_xlabel(x_label, va="baseline")
     axes.xaxis.set_label_coords(0.5 - overhang / frame.width, bottom + 7.5 / frame.height)
-    axes.set_ylabel(shortened(panel.y_label, frame.height + 10, LABEL_SIZE), va="baseline")
-    axes.yaxis.set_label_coords(left + 8 / frame.width, 0.5)
+    y_label = shortened(panel.y_label, frame.y1 - area.y0, LABEL_SIZE)
+    overhang = max(0, (text_width(y_label, LABEL_SIZE) - frame.height) / 2 - 3)
+    axes.set_ylabel(y_label, va="baseline")
+    axes.yaxis.set_label_coords(left + 8 / frame.width, 0.5 - overhang / frame.height)
 
 
 def _unless_cut_off(scale: Scale, frame: Bbox, panel: Panel) -> list[str]:

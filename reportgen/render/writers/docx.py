@@ -18,7 +18,7 @@ from docx.text.run import Run
 
 from reportgen.render import document as blocks
 from reportgen.render.document import Badge, Block, Document, Text
-from reportgen.render.geometry import TEXT_WIDTH, column_shares
+from reportgen.render.geometry import GAP_AFTER_NUMBERS, TEXT_WIDTH, column_shares, text_after_numbers
 from reportgen.render.theme import Theme
 from reportgen.render.writers.alt_text import figure_alt_text
 from reportgen.render.writers.docx_styles import element, rgb, set_up, shading
@@ -75,11 +75,13 @@ class _Writer:
                     self._styled(cell.paragraphs[0], "Card Figure").add_run(value)
                     self._styled(cell.add_paragraph(), "Card").add_run(label)
             case blocks.Callout():
-                self._text(self._status_line(block.badge, block.title, block.anchor), block.body)
+                paragraph = self._status_line(block.badge, block.title, block.anchor)
+                paragraph.add_run().add_break()
+                self._text(paragraph, block.body)
             case blocks.Scorecard():
                 for line in block.lines:
                     paragraph = self._status_line(line.badge, line.title, line.anchor)
-                    paragraph.add_run(line.summary).font.color.rgb = rgb(self._theme, "quiet")
+                    paragraph.add_run(f"  {line.summary}").font.color.rgb = rgb(self._theme, "quiet")
                     paragraph.paragraph_format.space_after = Pt(1)
             case blocks.Table():
                 self._table(block)
@@ -133,7 +135,6 @@ class _Writer:
         run.bold = True
         if anchor:
             _wrap(run, element("hyperlink", anchor=_bookmark(anchor)))
-        paragraph.add_run(" ")
         return paragraph
 
     def _caption(self, label: str, title: str) -> WordParagraph:
@@ -176,14 +177,16 @@ class _Writer:
         self._caption(table.label, table.title)
         grid = self._grid(len(table.rows) + 1, column_shares(table, _ROOMY_TEXT_SIZE))
         self._rule(grid)
-        last = len(table.rows) - 1
+        last, apart = len(table.rows) - 1, text_after_numbers(table)
         for index, (row, texts) in enumerate(zip(grid.rows, (table.header, *table.rows), strict=True), start=-1):
             is_header, highlighted = index == -1, index in table.highlighted
             cells = row.cells
             row_properties = _cell_properties(cells[0]).getparent().getparent().get_or_add_trPr()
             row_properties.extend([element("cantSplit"), element("tblHeader")] if is_header else [element("cantSplit")])
-            for cell, text, numeric in zip(cells, texts, table.numeric, strict=True):
-                paragraph = self._styled(cell.paragraphs[0], "Table Number" if numeric else "Table Text")
+            for column, (cell, text) in enumerate(zip(cells, texts, strict=True)):
+                paragraph = self._styled(cell.paragraphs[0], "Table Number" if table.numeric[column] else "Table Text")
+                if column in apart:
+                    paragraph.paragraph_format.left_indent = Pt(GAP_AFTER_NUMBERS)
                 run = paragraph.add_run(text)
                 if is_header or highlighted:
                     run.bold = True

@@ -65,7 +65,7 @@ def _block(block: Block, links: dict[str, str], theme: Theme) -> str:
             values, labels = zip(*block.figures, strict=True)
             return _table(labels, [True] * len(labels), [map(_escaped, values)])
         case blocks.Callout():
-            return f"**{badge(block.badge)}** · {_link(block.title, block.anchor)} {_text(block.body)}"
+            return f"**{badge(block.badge)}** · {_link(block.title, block.anchor)}\n\n{_paragraph(block.body)}"
         case blocks.Scorecard():
             return _bullets(
                 " · ".join(filter(None, (badge(line.badge), _link(line.title, line.anchor), _escaped(line.summary))))
