@@ -33,6 +33,8 @@ _MODEL_CHECKS = (
     fit, leakage, sample_size, collinearity, linearity, variance, normality, independence, influence, overfit,
     classification,
 )  # fmt: skip
+# Findings about prediction, where a better score is worth having even if the warning stays.
+_WORTH_EASING = ("nonlinearity", "overfit")
 _PATHS_DRAWN = 10
 _PATHS_NAMED = 3
 
@@ -161,7 +163,9 @@ def remedy_for(code: str, table: list[Row], recommended: str | None) -> str | No
     meant = [
         row
         for row in table
-        if row["helps"] and code in row["answers"] and (code in row["removes"] or code == row["answers"][0])
+        if row["helps"]
+        and code in row["answers"]
+        and (code in row["removes"] or code == row["answers"][0] in _WORTH_EASING)
     ]
     best = max(
         meant,

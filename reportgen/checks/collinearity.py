@@ -52,6 +52,7 @@ def measure(study: Study) -> CheckResult:
         "max_vif": max((row["vif"] for row in vif if not np.isinf(row["vif"])), default=np.nan),
         "max_predictor_vif": predictors[0]["vif"] if predictors else np.nan,
         "predictors": len(design.formula.predictors),
+        "several_df": any(row["df"] != 1 for row in vif),
         "saturated": fit.saturated,
     }
     tables = {"vif": vif, "predictors": predictors, "groups": groups, "aliased": aliased, "condition_indices": indices}

@@ -71,7 +71,8 @@ def _model_row(name: str, score: Score, sample: Study) -> Row:
     error = max(1 - sample.score.skill, 1e-9)
     return {
         "name": name, "cv_score": score.value, "cv_se": standard_error(score.by_fold), "cv_accuracy": score.accuracy,
-        "fold_scores": score.by_fold, "lift": lift, "lift_se": lift_se, "gain": gain / error, "gain_se": gain_se / error,
+        "fold_scores": score.by_fold, "lift": lift, "lift_se": lift_se,
+        "gain": gain / error, "gain_se": gain_se / error,
     }  # fmt: skip
 
 

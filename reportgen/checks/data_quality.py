@@ -78,7 +78,7 @@ def _missing(metrics: Row, limits: Thresholds) -> Judgement:
 
 def _repeats(metrics: Row, limits: Thresholds) -> Judgement:
     repeats, chance = metrics["repeats"], metrics["repeats_by_chance"]
-    if repeats > 2 * chance + 4 * np.sqrt(chance):
+    if repeats > 3 * chance + 4 * np.sqrt(chance):
         share = repeats / metrics["rows_used"]
         serious = repeats > 2 and (repeats - chance) / metrics["rows_used"] >= limits.duplicate_share
         params = {"count": repeats, "share": share, "rows": metrics["repeated_rows"]}

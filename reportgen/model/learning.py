@@ -29,7 +29,7 @@ def learning_curves(own: Score, exploration: Exploration) -> list[Row]:
         size, k = job
         rows, y = np.sort(pools[k][:size]), design.y[tests[k]]
         training = Training(design, rows, None)
-        linear = training.family(training.nested_fits(training.x, [training.x.shape[1]], training.gram))
+        linear = training.family(training.full_fit())
         if exploration.plain is not design:
             training = Training(exploration.plain, rows, exploration.budget.columns)
         # Fewer rows support fewer leaves.

@@ -100,7 +100,7 @@ def _choose_formula(
     return formula, reasons
 
 
-def _blank_as_level(column: Column) -> Column:
+def blank_as_level(column: Column) -> Column:
     if column.kind not in ("categorical", "text") or not column.missing.any():
         return column
     levels = column.levels if BLANK in column.levels else (*column.levels, BLANK)
@@ -109,7 +109,7 @@ def _blank_as_level(column: Column) -> Column:
 
 def _usable_rows(table: Table, formula: Formula, structure: list[str], blank_levels: bool) -> tuple[Table, list[Note]]:
     if blank_levels:
-        filled = {name: _blank_as_level(table.columns[name]) for name in formula.predictors}
+        filled = {name: blank_as_level(table.columns[name]) for name in formula.predictors}
         table = replace(table, columns=table.columns | filled)
     usable, left_out = np.ones(len(table), dtype=bool), []
     for code, names in (
@@ -166,6 +166,8 @@ def _test_rows(
         whole = _with_categories(read_table(str(settings.test), replace(settings, sheet=None, query=None)), forced)
         for name in (*formula.target.columns, *formula.predictors):
             whole.column(name)
+        if settings.by:
+            whole = _in_same_segments(whole, design.table, settings.by)
         table = _usable_rows(whole, formula, [], blank_levels)[0]
         seen = ~np.isnan(target.values(table))
         for coding in design.codings.values():
@@ -177,3 +179,9 @@ def _test_rows(
         return design.encode(table), target.values(table), len(whole) - len(table)
     except ReportgenError as error:
         raise ReportgenError(f"The --test table can't be used. {error}") from None
+
+
+def _in_same_segments(table: Table, like: Table, by: str) -> Table:
+    own, theirs = (blank_as_level(each.column(by).as_categorical()) for each in (table, like))
+    wanted = np.isin(own.levels, [theirs.levels[code] for code in np.unique(theirs.values)])
+    return table.take(np.flatnonzero(wanted[own.values]))

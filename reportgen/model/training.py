@@ -111,6 +111,9 @@ class Training:
         coefficients[1:] = np.column_stack([np.zeros(len(running)), running])[:, list(sizes)]
         return coefficients
 
+    def full_fit(self) -> np.ndarray:
+        return self.nested_fits(self.x, [self.x.shape[1]], None if self.logistic else self.gram)
+
     def logistic_fit(self, x: np.ndarray, start: np.ndarray) -> np.ndarray:
         penalty = _LOGISTIC_JITTER * np.eye(x.shape[1])
         solution = newton.maximise(x, self.y, start, penalty=penalty, tolerance=TOLERANCE)

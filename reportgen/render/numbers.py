@@ -1,6 +1,7 @@
 """How numbers are written. A number that doesn't exist is a dash."""
 
 import math
+import re
 
 ABSENT = "–"
 
@@ -49,7 +50,10 @@ def pct(share: float | None) -> str:
 
 def score(value: float | None, decimals: int = 3) -> str:
     """R² or AUC. How far below zero a hopeless one falls is of no interest."""
-    return "< −10" if value is not None and value < -10 else fixed(value, decimals)
+    if value is not None and abs(value) > 10:
+        return "< −10" if value < 0 else "> 10"
+    # Short of perfect must not read as perfect.
+    return fixed(value, 4 if value is not None and 1 - 0.5 / 10**decimals <= value < 0.99995 else decimals)
 
 
 def signed(value: float | None) -> str:
@@ -68,4 +72,4 @@ def p_phrase(p: float | None) -> str:
 
 def academic(text: str) -> str:
     """Without the leading zero, as APA style writes a number that can't pass 1."""
-    return text.replace("0.", ".", 1) if text.lstrip("p<=−  ").startswith("0.") else text
+    return re.sub(r"(?<![\d,])0\.", ".", text, count=1)

@@ -6,7 +6,7 @@ from scipy import linalg
 from reportgen.model import newton
 from reportgen.model.training import TOLERANCE, Family, Training
 
-# A lasso path stops once its generalised cross-validation error is this far above its best: the rest is slow, and worse.
+# A lasso path stops once its generalised cross-validation error is this far above its best: the rest is slow and poor.
 _PAST_THE_TURN = 1.25
 _MAX_SWEEPS = 500
 _MAX_REWEIGHTINGS = 25

@@ -1,10 +1,10 @@
-"""A section for any check: its question, the answer, the figures and the numbers. All of it comes from the catalogue."""
+"""A section for any check: its question, the answer, the figures and the numbers, as the catalogue words them."""
 
 from collections.abc import Iterator
 
 from reportgen.render.compose.charts import worded_figures
 from reportgen.render.compose.context import STATUS_OF_SEVERITY, Context
-from reportgen.render.compose.findings import callout, said, story_heads
+from reportgen.render.compose.findings import by_cause, callout, said
 from reportgen.render.compose.tables import MOST_ROWS, worded_table
 from reportgen.render.document import Badge, Block, Paragraph
 from reportgen.render.wording import Wording, joined
@@ -42,7 +42,7 @@ def answer(context: Context, check: str) -> Iterator[Block]:
     if result.reason:
         yield Paragraph(wording.text(f"reasons.{result.reason.code}", **result.reason.params))
         return
-    untold = [s for s in story_heads(context.audit.findings) if s[0].check == check and s[0] not in context.told]
+    untold = [s for s in by_cause(context.audit.findings) if s[0].check == check and s[0] not in context.told]
     yield from (callout(context, story) for story in untold)
     own = [f for f in context.audit.findings if f.check == check and not any(f in story for story in untold)]
     recalled = [said(wording, finding, "found") for finding in own]

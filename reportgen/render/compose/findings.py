@@ -4,8 +4,8 @@ import shlex
 
 from reportgen.render.compose.charts import candidate_label
 from reportgen.render.compose.context import STATUS_OF_SEVERITY, Context
-from reportgen.render.document import Callout
-from reportgen.render.wording import Wording, joined
+from reportgen.render.document import Callout, plain
+from reportgen.render.wording import Wording, joined, spans
 from reportgen.results import Finding
 
 _LONGEST_INLINE_OPTIONS = 70
@@ -20,18 +20,18 @@ def said(wording: Wording, finding: Finding, part: str) -> str:
 
 
 def title_of(wording: Wording, finding: Finding) -> str:
-    return "".join(span.text for span in joined([said(wording, finding, "title")]))
+    return plain(spans(said(wording, finding, "title")))
 
 
-def story_heads(findings: list[Finding]) -> list[list[Finding]]:
+def by_cause(findings: list[Finding]) -> list[list[Finding]]:
     """Findings gathered by cause, each cause first, and the worst story first."""
-    stories: dict[int, list[Finding]] = {}
+    by_head: dict[int, list[Finding]] = {}
     for finding in findings:
         head = next((f for f in findings if f.code == finding.cause), finding)
-        story = stories.setdefault(id(head), [head])
+        story = by_head.setdefault(id(head), [head])
         if finding is not head:
             story.append(finding)
-    return list(stories.values())
+    return list(by_head.values())
 
 
 def callout(context: Context, story: list[Finding]) -> Callout:
@@ -49,7 +49,9 @@ def callout(context: Context, story: list[Finding]) -> Callout:
         sentences.append(wording.phrase("finding.muted"))
     context.told += story
     worst = next((s for s in ("critical", "warning") if any(f.severity == s for f in story)), "info")
-    return Callout(context.badge(STATUS_OF_SEVERITY[worst]), title_of(wording, head), joined(sentences), head.check)
+    return Callout(
+        context.badge(STATUS_OF_SEVERITY[worst]), f"{title_of(wording, head)}.", joined(sentences), head.check
+    )
 
 
 def _what_to_do(context: Context, story: list[Finding]) -> list[str]:

@@ -6,7 +6,7 @@ from reportgen.render import numbers
 from reportgen.render.compose.changes import changes_summary
 from reportgen.render.compose.checks import diagnostics, status_of
 from reportgen.render.compose.context import STATUS_OF_VERDICT, Context
-from reportgen.render.compose.findings import callout, story_heads, title_of
+from reportgen.render.compose.findings import by_cause, callout, title_of
 from reportgen.render.document import (
     Badge,
     Block,
@@ -88,7 +88,7 @@ def _room_taken(block: Block) -> int:
 
 def _findings(context: Context, room: int) -> Iterator[Block]:
     """As many stories as fit. The rest are named here and told in their own sections."""
-    wording, stories = context.wording, story_heads(context.audit.findings)
+    wording, stories = context.wording, by_cause(context.audit.findings)
     stories = [story for story in stories if story[0].check != "changes"]
     if not any(story[0].reaches("warning") for story in stories):
         yield Paragraph(wording.text("front.no-warnings"))

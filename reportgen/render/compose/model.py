@@ -39,10 +39,12 @@ def _equation(context: Context, rows: list[Row]) -> Paragraph:
     wording, fitted = context.wording, [row for row in rows if row["estimate"] is not None]
     runs = list(wording.text("model.left-side"))
     for position, row in enumerate(fitted[:_EQUATION_TERMS]):
-        sign = ("−" if row["estimate"] < 0 else "") if position == 0 else "− " if row["estimate"] < 0 else "+ "
+        sign = (
+            ("−" if row["estimate"] < 0 else "") if position == 0 else "−\u00a0" if row["estimate"] < 0 else "+\u00a0"
+        )
         runs.append(Span(f" {sign}{numbers.num(abs(row['estimate']), 4)}"))
         if position or not context.audit.model.intercept:
-            runs += [Span(" × "), Span(row["name"], "name")]
+            runs += [Span("\u00a0×\u00a0"), Span(row["name"], "name")]
     if len(fitted) > _EQUATION_TERMS:
         runs += [Span(" "), *wording.text("model.more-terms", n=len(fitted) - _EQUATION_TERMS)]
     return Paragraph(tuple(runs), "equation")

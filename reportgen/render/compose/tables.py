@@ -19,12 +19,12 @@ MOST_ROWS = 15
 _KEYS_BY_FORMAT: dict[Callable[[Any], str], str] = {
     numbers.p_value: "p adjusted_p",
     numbers.count: "df df_residual rows count step coefficients missing as_event as_other size",
-    numbers.score: "cv_score train_score flattered_score",
+    numbers.score: "cv_score cv_se flattered_score",
     numbers.signed: "difference loss",
     numbers.pct: "share right cv_accuracy",
     numbers.short: "mean sd minimum median maximum",
     partial(numbers.fixed, decimals=2): "statistic vif gvif studentized dfbetas",
-    partial(numbers.fixed, decimals=3): "beta tolerance leverage cooks_distance cv_se difference_se information_gain",
+    partial(numbers.fixed, decimals=3): "beta tolerance leverage cooks_distance information_gain shapiro.statistic",
     partial(numbers.num, digits=4): "estimate sum_sq mean_sq deviance ridge lasso elastic_net components",
 }
 _FORMATS = {key: style for style, keys in _KEYS_BY_FORMAT.items() for key in keys.split()}
@@ -50,9 +50,8 @@ def worded_table(
         return
     # A line saying that one or two rows are missing takes as much room as they would.
     shown, total = rows if len(rows) <= most + 2 else rows[:most], total or len(rows)
-    columns = [
-        c for c in wording.keys_under(f"{key}.columns") if any(row.get(c) not in (None, [], "") for row in shown)
-    ]
+    headers = {c: wording.line(f"{key}.columns.{c}") for c in wording.keys_under(f"{key}.columns")}
+    columns = [c for c in headers if headers[c] and any(row.get(c) not in (None, [], "") for row in shown)]
     numeric = [any(isinstance(row.get(c), int | float | Figures) for row in shown) for c in columns]
 
     def cell(row: Row, column: str) -> str:
@@ -61,7 +60,7 @@ def worded_table(
             return wording.line(code) if wording.has(code := f"{key}.cells.{column}.{value}") else str(value)
         if isinstance(value, list):
             return wording.line("list.cell", items=value) if value else numbers.ABSENT
-        return _FORMATS.get(column, numbers.num)(value)
+        return _FORMATS.get(f"{row.get('name')}.{column}", _FORMATS.get(column, numbers.num))(value)
 
     notes = [wording.phrase(f"{key}.note")] if wording.has(f"{key}.note") else []
     if len(shown) < total:
@@ -69,10 +68,7 @@ def worded_table(
     yield context.table(
         (file_name or name).replace(".", "-"),
         wording.line(f"{key}.title"),
-        [
-            (wording.line(f"{key}.columns.{column}"), is_number)
-            for column, is_number in zip(columns, numeric, strict=True)
-        ],
+        [(headers[column], is_number) for column, is_number in zip(columns, numeric, strict=True)],
         ([cell(row, column) for column in columns] for row in shown),
         joined(notes),
         (position for position in highlighted if position < len(shown)),
