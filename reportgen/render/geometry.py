@@ -22,6 +22,7 @@ CELL_PADDING = 4.5
 GAP_AFTER_NUMBERS = 12
 _SEMIBOLD_ALLOWANCE = 1.06
 _NARROWEST_TEXT_COLUMN = 64
+_SLIM = 180
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,12 @@ def column_shares(table: Table, size: float = TABLE_TEXT_SIZE) -> list[float]:
     else:
         widths = _widened(text_wrapped, headers_wrapped)
     return [width / sum(widths) for width in widths]
+
+
+def is_slim(table: Table) -> bool:
+    """A few short columns, which at full width would be too far apart to read across."""
+    columns = zip(table.header, *table.rows, strict=True)
+    return len(table.header) <= 3 and sum(_column_width(list(texts), TABLE_TEXT_SIZE) for texts in columns) < _SLIM
 
 
 def text_after_numbers(table: Table) -> set[int]:

@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.transforms import Affine2D, ScaledTranslation
 
 from reportgen.render.figures.labels import shortened
 from reportgen.render.figures.style import SMALL_SIZE
@@ -36,14 +37,16 @@ def draw_heatmap(axes: Axes, layer: Layer, names: list[str], width: float, theme
         axes.text(index - 0.5 + 2 / cell, index, label, va="center_baseline", color=theme.colours["quiet"])
     if cell >= text_width("−.00", _VALUE_SIZE) + 1:
         _write_values(axes, triangle, theme)
-    _draw_key(axes, colour_map, width, theme)
+    _draw_key(axes, colour_map, theme)
 
 
 def _write_values(axes: Axes, triangle: np.ma.MaskedArray, theme: Theme) -> None:
-    """Every value of a small matrix, and the strongest of a large one."""
-    cells = sorted(zip(*np.nonzero(~np.ma.getmaskarray(triangle)), strict=True), key=lambda at: -abs(triangle[at]))
+    """Every value of a small matrix, and the strong ones of a large matrix unless they too are many."""
+    cells = list(zip(*np.nonzero(~np.ma.getmaskarray(triangle)), strict=True))
     if len(cells) > _MOST_VALUES:
-        cells = [at for at in cells[:_MOST_VALUES] if abs(triangle[at]) >= _STRONG]
+        cells = [at for at in cells if abs(triangle[at]) >= _STRONG]
+    if len(cells) > _MOST_VALUES:
+        return
     for row, column in cells:
         value = triangle[row, column]
         text = f"{value:z.2f}".replace("0.", ".").replace("1.00", "1").replace("-", "−")
@@ -51,13 +54,9 @@ def _write_values(axes: Axes, triangle: np.ma.MaskedArray, theme: Theme) -> None
         axes.text(column, row, text, ha="center", va="center_baseline", size=_VALUE_SIZE, color=colour)
 
 
-def _draw_key(axes: Axes, colour_map: LinearSegmentedColormap, width: float, theme: Theme) -> None:
-    """A strip in the empty corner above the diagonal."""
-    left, right = 1 - 58 / width, 1 - 4 / width
-    steps = np.linspace(-1, 1, 9)
-    across = axes.get_yaxis_transform()
-    axes.pcolormesh(np.linspace(left, right, 10), [-0.45, -0.1], [steps], cmap=colour_map, transform=across)
-    for x, text in zip(np.linspace(left + 3 / width, right - 3 / width, 3), ("−1", "0", "1"), strict=True):
-        axes.text(
-            x, 0.02, text, ha="center", va="top", size=_VALUE_SIZE, color=theme.colours["quiet"], transform=across
-        )
+def _draw_key(axes: Axes, colour_map: LinearSegmentedColormap, theme: Theme) -> None:
+    """A strip in the empty corner above the diagonal, placed in points from that corner."""
+    corner = Affine2D().scale(1 / 72) + axes.figure.dpi_scale_trans + ScaledTranslation(1, 1, axes.transAxes)
+    axes.pcolormesh(np.linspace(-58, -4, 10), [-6, -2], [np.linspace(-1, 1, 9)], cmap=colour_map, transform=corner)
+    for x, text in ((-55, "−1"), (-31, "0"), (-7, "1")):
+        axes.text(x, -8, text, ha="center", va="top", size=_VALUE_SIZE, color=theme.colours["quiet"], transform=corner)
