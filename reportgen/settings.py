@@ -36,6 +36,7 @@ class Thresholds:
     vif: float = 10
     curve_share: float = 0.04
     curve_share_logistic: float = 0.015
+    dominant_curve_share: float = 0.7
     spread_ratio: float = 1.65
     skew: float = 0.8
     kurtosis: float = 5

@@ -160,13 +160,13 @@ def _recommended(helpful: list[Row]) -> Row | None:
 
 def remedy_for(code: str, table: list[Row], recommended: str | None) -> str | None:
     """The helpful candidate that removes a finding, or failing that one that was meant for it."""
-    meant = [
-        row
-        for row in table
-        if row["helps"]
-        and code in row["answers"]
-        and (code in row["removes"] or code == row["answers"][0] in _WORTH_EASING)
-    ]
+
+    def serves(row: Row) -> bool:
+        if code in row["removes"]:
+            return code in row["answers"] or row["name"] == recommended
+        return code == row["answers"][0] and code in _WORTH_EASING
+
+    meant = [row for row in table if row["helps"] and serves(row)]
     best = max(
         meant,
         key=lambda r: (code in r["removes"], r["name"] == recommended, r["kind"] not in PENALISED, r["gain"]),

@@ -16,7 +16,7 @@ _WEIGHTS = {
     "overfit": (None, "full"),
     "suspect-values": ("full", "full"),
     "aliased": ("full", None),
-    "nonlinearity": ("full", "caution"),
+    "nonlinearity": ("full", "full"),
     "influential-rows": ("full", None),
     "collinearity": ("full", None),
     "autocorrelation": ("full", None),
@@ -29,6 +29,7 @@ _WEIGHTS = {
     "drift": (None, "caution"),
     "stale-data": (None, None),
 }
+_FAINT_SIGNAL = ("no-signal", "info", "predictions")
 # What each cause is known to bring with it.
 _CONSEQUENCES = {
     "leakage": ("perfect-fit", "separation"),
@@ -36,6 +37,8 @@ _CONSEQUENCES = {
     "no-signal": ("overfit", "miscalibration"),
     "overfit": ("miscalibration",),
 }
+# Faces of one wrong shape. Dropping terms ends many findings at once without showing that they share a cause.
+_OF_RESIDUALS = {"nonlinearity", "heteroscedasticity", "non-normal", "influential-rows", "miscalibration"}
 
 
 def answered_by_errors(finding: Finding, settings: Settings) -> bool:
@@ -64,7 +67,7 @@ def grouped_by_cause(findings: list[Finding], cured_by: dict[str, list[str]]) ->
         if root.code not in causes:
             cured = cured_by.get(root.remedy or "", [])
             for other in warnings[position + 1 :]:
-                shares_remedy = other.remedy == root.remedy and {root.code, other.code} <= set(cured)
+                shares_remedy = other.remedy == root.remedy and {root.code, other.code} <= set(cured) & _OF_RESIDUALS
                 if other.code != root.code and (other.code in _CONSEQUENCES.get(root.code, ()) or shares_remedy):
                     causes.setdefault(other.code, root.code)
     return [replace(finding, cause=causes.get(finding.code)) for finding in findings]
@@ -76,6 +79,7 @@ def give_verdicts(findings: list[Finding], a_check_failed: bool) -> tuple[Verdic
     causes = {}
     for side, question in enumerate(("coefficients", "predictions")):
         weighing = [(f, weight) for f in findings if f.reaches("warning") and (weight := _WEIGHTS[f.code][side])]
+        weighing += [(f, "caution") for f in findings if (f.code, f.severity, question) == _FAINT_SIGNAL]
         fatal = [f.code for f, weight in weighing if weight == "fatal" or (weight == "full" and f.reaches("critical"))]
         causes[question] = list(dict.fromkeys(fatal or [f.code for f, _ in weighing]))
         verdicts[question] = "unreliable" if fatal else "caution" if weighing or a_check_failed else "sound"

@@ -201,4 +201,9 @@ def _intervals(table: list[Row], study: Study) -> Panel | None:
         layer("vline", [0], tone="muted"),
         layer("intervals", beta, range(len(drawn)), beta - margin, beta + margin),
     ]
-    return Panel("coefficients", layers, {"drawn": len(drawn), "total": len(slopes)}, [row["name"] for row in drawn])
+    return Panel(
+        "coefficients",
+        layers,
+        {"drawn": len(drawn), "total": len(slopes), "tested": bool(margin.any())},
+        [row["name"] for row in drawn],
+    )

@@ -41,9 +41,11 @@ def measure(study: Study) -> CheckResult:
     )
 
 
-def _share(fit: Fit, gain: float, df: int) -> float:
+def _share(fit: Fit, gain: float, df: int, set_aside: float = 0) -> float:
     """The part of the unexplained variation that the added columns take, beyond their chance share."""
-    return max(gain - df * fit.dispersion, 0) / fit.deviance
+    unexplained = fit.deviance - set_aside
+    noise = 1 if fit.design.logistic else max(unexplained - gain, 0) / max(fit.df_residual - df, 1)
+    return max(gain - df * noise, 0) / max(unexplained, 1e-12 * fit.deviance)
 
 
 def _confirmed(fit: Fit, columns: np.ndarray) -> tuple[float, float]:
@@ -58,7 +60,7 @@ def _confirmed(fit: Fit, columns: np.ndarray) -> tuple[float, float]:
         test = chi_squared_test(gain, added)
     else:
         test = f_test(gain, added, max(fit.deviance - with_both, 0), fit.df_residual - df)
-    return float(np.nan_to_num(test.p, nan=1)), _share(fit, gain, added)
+    return float(np.nan_to_num(test.p, nan=1)), _share(fit, gain, added, 0 if fit.design.logistic else with_row)
 
 
 def _reset(study: Study) -> tuple[Test | None, float, float]:
@@ -134,7 +136,10 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
     curved = [row for row in table if row["adjusted_p"] < limits.search_evidence and row["share"] >= enough]
     if curved:
         curved.sort(key=lambda row: -row["share"])
-        yield Finding("nonlinearity", "warning", [row["name"] for row in curved], {"share": curved[0]["share"]})
+        share, columns = curved[0]["share"], [row["name"] for row in curved]
+        yield Finding(
+            "nonlinearity", "critical" if share >= limits.dominant_curve_share else "warning", columns, {"share": share}
+        )
     elif m["reset_confirmed_p"] < limits.evidence and m["reset_share"] >= enough:
         yield Finding("nonlinearity", "warning", [], {"share": m["reset_share"]}, "overall")
     else:

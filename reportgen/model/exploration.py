@@ -127,8 +127,8 @@ class Exploration:
         rows, seed = len(self.design), self.settings.seed
         counts = trees.leaf_counts(rows, self.budget.leaves)
         learners: dict[str, tuple[np.ndarray, Learner]] = {"tree": (counts, self.tree_learner(counts))}
-        if self.curvable:
-            lone = len(self.plain.spans) == 1
+        lone = len(self.plain.spans) == 1
+        if self.curvable and (lone or len(self.plain.names) < rows / 2):
             degrees = np.arange(1, 1 + min(9 if lone else 3, max(self.curvable.values()) - 2))
             numeric, most = np.array(list(self.curvable)), self.budget.curved_columns
             learners["polynomial"] = (

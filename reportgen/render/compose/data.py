@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.render.compose.context import Context
-from reportgen.render.compose.tables import worded_table
+from reportgen.render.compose.tables import MOST_ROWS, worded_table
 from reportgen.render.document import Block, Bullets, Paragraph
 from reportgen.results import ColumnSummary, Row
 
@@ -31,7 +31,8 @@ def data_section(context: Context) -> Iterator[Block]:
     ]
     if items:
         yield Bullets(tuple(items))
-    yield from worded_table(context, "data.numeric", [_numeric(c) for c in used if c.quantiles], most=_MOST_COLUMNS)
+    most = _MOST_COLUMNS if len(used) <= _MOST_COLUMNS else MOST_ROWS
+    yield from worded_table(context, "data.numeric", [_numeric(c) for c in used if c.quantiles], most=most)
     yield from worded_table(context, "data.categorical", [_categorical(context, c) for c in used if c.levels])
     yield from worded_table(context, "data.excluded", _excluded(context))
 
