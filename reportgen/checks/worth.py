@@ -18,6 +18,7 @@ from reportgen.settings import Thresholds
 
 _FEWEST_ROWS = 20
 _MOST_BINS = 8
+_NOTICEABLE = 0.002  # as a share of the squared error
 
 
 def measure(study: Study) -> CheckResult:
@@ -45,7 +46,9 @@ def measure(study: Study) -> CheckResult:
     related = _discoveries(np.array([row["related_p"] for row in table]), study.settings.alpha)
     significant = _discoveries(model_p, study.settings.alpha)
     for row, alone, in_model in zip(table, related, significant, strict=True):
-        needed = row["loss"] > 1e-9 and (in_model or row["loss"] > (1 if alone else 3) * row["loss_se"])
+        needed = row["loss"] > _NOTICEABLE * max(1 - sample.score.skill, 1e-6) and (
+            in_model or row["loss"] > (1 if alone else 3) * row["loss_se"]
+        )
         idle = "related" if np.isnan(row["loss"]) else "redundant"
         row["kind"] = "useful" if needed else idle if alone or in_model else "useless"
     table.sort(key=lambda row: (-np.nan_to_num(row["loss"]), -row["information_gain"]))

@@ -56,6 +56,13 @@ def score(value: float | None, decimals: int = 3) -> str:
     return fixed(value, 4 if value is not None and 1 - 0.5 / 10**decimals <= value < 0.99995 else decimals)
 
 
+def ratio(value: float | None) -> str:
+    """An odds ratio, with enough digits to show how far it is from 1."""
+    if value is None or not 0 < abs(value - 1) < 0.1:
+        return num(value)
+    return fixed(value, min(1 - math.floor(math.log10(abs(value - 1))), 7))
+
+
 def signed(value: float | None) -> str:
     text = num(value) if value is not None and abs(value) > 10 else fixed(value, 3)
     return f"+{text}" if value is not None and value >= 0.0005 else text

@@ -62,7 +62,12 @@ class Catalogue:
             "p": numbers.p_phrase,
             "quoted": shlex.quote,
         } | {f.__name__: f for f in (numbers.num, numbers.short, numbers.fixed, numbers.count, numbers.pct)}
-        self.environment.filters |= {"score": numbers.score, "signed": numbers.signed, "academic": numbers.academic}
+        self.environment.filters |= {
+            "ratio": numbers.ratio,
+            "score": numbers.score,
+            "signed": numbers.signed,
+            "academic": numbers.academic,
+        }
         self._templates: dict[str, jinja2.Template] = {}
 
     def listed(self, values: Iterable[str], most: int) -> Marked:

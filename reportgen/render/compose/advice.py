@@ -61,6 +61,7 @@ def remedies_section(context: Context) -> Iterator[Block]:
         return
     wording = wording.sharing(rescaled=any(row["kind"] == "rescale_target" for row in candidates))
     best = next((row for row in candidates if row["name"] == result.metrics["recommended"]), None)
+    wording = wording.sharing(too_simple=context.metrics("complexity").get("conclusion") == "too_simple")
     values = {"before": candidates[0]["cv_score"], **(_described(context, best) if best else {})}
     yield Paragraph(wording.text(f"checks.remedies.remarks.{result.remarks[0].code}", **values))
     if best:

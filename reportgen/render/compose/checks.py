@@ -27,6 +27,8 @@ def status_of(context: Context, check: str) -> Badge:
         return Badge("problem", context.wording.line("status.failed"))
     if finding := next((f for f in context.audit.findings if f.check == check), None):
         return context.badge(STATUS_OF_SEVERITY[finding.severity])
+    if result.reason and result.reason.code in ("logistic", "nothing-to-bend"):
+        return Badge("unchecked", context.wording.line("status.inapplicable"))
     if result.status != "ran" or result.metrics.get("judged") is False:
         return context.badge("unchecked")
     return context.badge("passed" if result.metrics.get("conclusion", "about_right") == "about_right" else "info")

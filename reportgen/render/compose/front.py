@@ -6,6 +6,7 @@ from reportgen.render import numbers
 from reportgen.render.compose.changes import changes_summary
 from reportgen.render.compose.checks import diagnostics, status_of
 from reportgen.render.compose.context import STATUS_OF_VERDICT, Context
+from reportgen.render.compose.effects import effect_sentences
 from reportgen.render.compose.findings import by_cause, callout, title_of
 from reportgen.render.document import (
     Badge,
@@ -28,6 +29,7 @@ from reportgen.results import AuditRecord
 # The room for findings, in the widths of Latin letters; a title and its margins take about two lines.
 _ROOM = 2150
 _CALLOUT_OVERHEAD = 200
+_EFFECTS = 3
 
 
 def front_page(context: Context) -> Iterator[Block]:
@@ -38,7 +40,9 @@ def front_page(context: Context) -> Iterator[Block]:
     changes = list(changes_summary(context))
     yield from changes
     yield Heading(wording.line("front.findings"), 2, "findings")
-    yield from _findings(context, _ROOM - sum(map(_room_taken, changes)))
+    findings = list(_findings(context, _ROOM - sum(map(_room_taken, changes))))
+    yield from findings
+    yield from _main_effects(context, _ROOM - sum(map(_room_taken, [*changes, *findings])))
     yield Heading(wording.line("front.checks"), 2, "scorecard")
     yield Scorecard(tuple(_score_lines(context)))
     yield PageBreak()
@@ -102,6 +106,16 @@ def _findings(context: Context, room: int) -> Iterator[Block]:
             yield Paragraph(wording.text("front.more-findings", titles=rest), "note")
             return
         yield block
+
+
+def _main_effects(context: Context, room: int) -> Iterator[Block]:
+    """Where the findings leave room, and the coefficients are worth reading."""
+    effects = Bullets(tuple(effect_sentences(context)[:_EFFECTS]))
+    fits = _room_taken(effects) + 2 * _CALLOUT_OVERHEAD < room
+    if effects.items and fits and context.audit.verdicts.coefficients != "unreliable":
+        yield Heading(context.wording.line("front.effects"), 2, "effects")
+        yield Paragraph(context.wording.text("effects.lead", several=len(context.audit.model.predictors) > 1))
+        yield effects
 
 
 def _score_lines(context: Context) -> Iterator[ScoreLine]:

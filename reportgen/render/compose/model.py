@@ -65,7 +65,10 @@ def _named(context: Context, rows: list[Row]) -> list[Row]:
 
 
 def _interval(context: Context, low: float | None, high: float | None) -> str | None:
-    return None if low is None else Figures(context.wording.line("model.interval", low=low, high=high))
+    written = numbers.ratio if context.logistic else numbers.num
+    return (
+        None if low is None else Figures(context.wording.line("model.interval", low=written(low), high=written(high)))
+    )
 
 
 def coefficient_table(context: Context, name: str, most: int) -> Iterator[Block]:

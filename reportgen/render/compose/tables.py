@@ -20,11 +20,13 @@ _KEYS_BY_FORMAT: dict[Callable[[Any], str], str] = {
     numbers.p_value: "p adjusted_p",
     numbers.count: "df df_residual rows count step coefficients missing as_event as_other size",
     numbers.score: "cv_score cv_se flattered_score",
+    numbers.ratio: "odds_ratio",
+    partial(numbers.num, digits=2): "leverage cooks_distance",
     numbers.signed: "difference loss",
     numbers.pct: "share right cv_accuracy",
     numbers.short: "mean sd minimum median maximum",
     partial(numbers.fixed, decimals=2): "statistic vif gvif studentized dfbetas",
-    partial(numbers.fixed, decimals=3): "beta tolerance leverage cooks_distance information_gain shapiro.statistic",
+    partial(numbers.fixed, decimals=3): "beta tolerance information_gain shapiro.statistic",
     partial(numbers.num, digits=4): "estimate sum_sq mean_sq deviance ridge lasso elastic_net components",
 }
 _FORMATS = {key: style for style, keys in _KEYS_BY_FORMAT.items() for key in keys.split()}
