@@ -56,7 +56,8 @@ def _write_values(axes: Axes, triangle: np.ma.MaskedArray, theme: Theme) -> None
 
 def _draw_key(axes: Axes, colour_map: LinearSegmentedColormap, theme: Theme) -> None:
     """A strip in the empty corner above the diagonal, placed in points from that corner."""
-    corner = Affine2D().scale(1 / 72) + axes.figure.dpi_scale_trans + ScaledTranslation(1, 1, axes.transAxes)
+    to_corner = ScaledTranslation(1, 1, axes.transAxes)  # type: ignore[arg-type]
+    corner = Affine2D().scale(1 / 72) + axes.figure.dpi_scale_trans + to_corner
     axes.pcolormesh(np.linspace(-58, -4, 10), [-6, -2], [np.linspace(-1, 1, 9)], cmap=colour_map, transform=corner)
     for x, text in ((-55, "−1"), (-31, "0"), (-7, "1")):
         axes.text(x, -8, text, ha="center", va="top", size=_VALUE_SIZE, color=theme.colours["quiet"], transform=corner)
