@@ -6,6 +6,7 @@ audit = reportgen.audit("houses.csv", target="price")
 audit.save("report.pdf")
 """
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from reportgen.errors import ReportgenError
@@ -13,17 +14,17 @@ from reportgen.version import __version__
 
 if TYPE_CHECKING:
     from reportgen.api import Audit, audit, load
+    from reportgen.jobs.segments import SegmentedAudit, audit_by
 
-__all__ = ["Audit", "ReportgenError", "__version__", "audit", "load"]
+__all__ = ["Audit", "ReportgenError", "SegmentedAudit", "__version__", "audit", "audit_by", "load"]
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `reportgen --help` answers at once.
     if name not in __all__:
         raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
-    from reportgen import api
-
-    return getattr(api, name)
+    module = "jobs.segments" if name in ("SegmentedAudit", "audit_by") else "api"
+    return getattr(importlib.import_module(f"reportgen.{module}"), name)
 
 
 def __dir__() -> list[str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reportgen.cli.exits import Exit, complain, guarded
-from reportgen.cli.options import GroupedCommand, given, output_option, settings_options
+from reportgen.cli.options import GroupedCommand, given, output_option, pool_options, settings_options
 from reportgen.cli.progress import progress
 from reportgen.settings import Settings
 
@@ -21,8 +21,9 @@ _STEPS = 19
 @click.argument("data")
 @output_option(False, "Where to write. Default: NAME-audit.pdf and NAME-audit.html.")
 @settings_options()
+@pool_options
 @guarded
-def audit(data: str, outputs: tuple[Path, ...], **options: Any) -> Exit:
+def audit(data: str, outputs: tuple[Path, ...], workers: int | None, scheduler: str | None, **options: Any) -> Exit:
     """Fit a regression to a table, check it, and write the report.
 
     DATA is a file (CSV, Excel, Parquet, SPSS, Stata and more), a database URL with --query, or - for standard input.
@@ -34,6 +35,13 @@ def audit(data: str, outputs: tuple[Path, ...], **options: Any) -> Exit:
     paths = list(outputs) or default_outputs(data)
     templates = Path(settings.templates) if settings.templates else None
     check_outputs(paths, [Path(source) for source in (data, settings.test) if source], templates)
+    if settings.by:
+        from reportgen.jobs.pool import Pool
+        from reportgen.jobs.segments import write_segments
+
+        product = write_segments(data, settings, paths, Pool(workers, scheduler))
+        _report(product.audit, list(product.files), product.warnings)
+        return outcome(product.audit, settings)
     with Press(paths, parallel=True) as press:
         from reportgen.render.compose import early_figures
         from reportgen.render.wording import Wording
@@ -54,13 +62,11 @@ def audit(data: str, outputs: tuple[Path, ...], **options: Any) -> Exit:
 
 
 def outcome(result: "Audit", settings: Settings) -> Exit:
-    failed = {name: check.reason for name, check in result.checks.items() if check.status == "failed"}
-    for name, reason in failed.items():
-        complain("Error", f"The {name} check failed: {reason.params['error'] if reason else ''}")
-    if failed:
-        return Exit.FAULT
-    gate = settings.fail_on
-    return Exit.FINDINGS if gate and any(f.reaches(gate) and not f.muted for f in result.findings) else Exit.DONE
+    from reportgen.jobs.standing import faults, reaches_gate
+
+    for fault in faults(result):
+        complain("Error", fault)
+    return Exit.FAULT if faults(result) else Exit.FINDINGS if reaches_gate(result, settings.fail_on) else Exit.DONE
 
 
 def _report(result: "Audit", paths: list[Path], warnings: list[str]) -> None:

@@ -61,3 +61,11 @@ def output_option(required: bool, text: str) -> Decorator:
         "-o", "--output", "outputs", type=click.Path(path_type=Path), multiple=True, required=required,
         metavar="FILE", help=f"{text} {formats}",
     )  # fmt: skip
+
+
+def pool_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Where jobs or segments run."""
+    workers = "How many jobs or segments run at once. Default: one for each core."
+    scheduler = "Run jobs or segments on the Dask cluster at this address."
+    command = click.option("--scheduler", metavar="ADDRESS", help=scheduler)(command)
+    return click.option("--workers", type=click.IntRange(min=1), metavar="N", help=workers)(command)

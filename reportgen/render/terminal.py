@@ -10,6 +10,7 @@ import click
 from reportgen.render.compose.context import Context
 from reportgen.render.compose.findings import said, title_of
 from reportgen.render.compose.front import model_facts
+from reportgen.render.compose.segments import skipped_sentences
 from reportgen.render.document import plain
 from reportgen.render.wording import Wording, spans
 from reportgen.results import AuditRecord
@@ -30,7 +31,25 @@ def _wrapped(text: str, indent: str = "") -> str:
 
 def summary(audit: AuditRecord, paths: Iterable[Path]) -> str:
     context = Context.of(audit)
-    wording, lines = context.wording, []
+    lines = _segment_lines(context) if "segments" in audit.checks else _model_lines(context)
+    wrote = [harmless(context.wording.line("terminal.wrote", path=str(path))) for path in paths]
+    return "\n".join([*lines, "", *wrote])
+
+
+def _segment_lines(context: Context) -> list[str]:
+    line, lines = context.wording.line, []
+    for row in context.rows("segments", "segments"):
+        if not row["error"]:
+            codes = [found["name"] for found in context.rows("segments", "findings") if found["segment"] == row["name"]]
+            words = {
+                question: line(f"terminal.verdicts.{row[question]}") for question in ("coefficients", "predictions")
+            }
+            lines.append(line("segments.terminal", name=row["name"], codes=codes, **words))
+    return [harmless(text) for text in (*lines, *(plain(spans(sentence)) for sentence in skipped_sentences(context)))]
+
+
+def _model_lines(context: Context) -> list[str]:
+    audit, wording, lines = context.audit, context.wording, []
     lines.append(_wrapped(wording.line("terminal.model", m=context.metrics("overfit"), **model_facts(audit))))
     for question in ("coefficients", "predictions"):
         verdict = getattr(audit.verdicts, question)
@@ -44,7 +63,7 @@ def summary(audit: AuditRecord, paths: Iterable[Path]) -> str:
             muted = f" {wording.line('terminal.muted')}" if finding.muted else ""
             lines += ["", f"  {severity} {harmless(title_of(wording, finding))} [{finding.code}]{muted}"]
             lines.append(_wrapped(plain(spans(said(wording, finding, "found"))), "    "))
-    return "\n".join([*lines, "", *(harmless(wording.line("terminal.wrote", path=str(path))) for path in paths)])
+    return lines
 
 
 def code_list(lang: str) -> str:

@@ -10,6 +10,7 @@ from reportgen.render.compose.context import Context
 from reportgen.render.compose.data import data_section
 from reportgen.render.compose.front import front_page
 from reportgen.render.compose.model import model_section
+from reportgen.render.compose.segments import named_for_segment, overview
 from reportgen.render.document import Block, Document, Paragraph
 from reportgen.results import AuditRecord
 from reportgen.settings import Settings
@@ -19,7 +20,7 @@ def compose(audit: AuditRecord) -> Document:
     context, options = Context.of(audit), audit.options
     wording, (year, month, day) = context.wording, map(int, audit.created[:10].split("-"))
     date = options.get("date") or wording.line("report.date", year=year, month=month, day=day)
-    return Document(
+    document = Document(
         title=options.get("title") or wording.line("report.title"),
         subtitle=wording.line("report.subtitle", source=audit.data.source.name, titled="title" in options),
         byline=tuple(filter(None, (options.get("author"), options.get("course"), date))),
@@ -27,8 +28,9 @@ def compose(audit: AuditRecord) -> Document:
         created=audit.created,
         lang=wording.lang,
         paper=options.get("paper", Settings.paper),
-        blocks=tuple(_blocks(context)),
+        blocks=tuple(overview(context) if "segments" in audit.checks else _blocks(context)),
     )
+    return named_for_segment(context, document)
 
 
 def _blocks(context: Context) -> Iterator[Block]:

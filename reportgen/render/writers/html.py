@@ -25,13 +25,18 @@ _PANEL_SOURCE = re.compile(r'src="panel:(\d+):([^"]*)"')
 
 
 def page(
-    document: Document, templates: Path | None, medium: Literal["browser", "pdf"], font_url: Callable[[bytes], str]
+    document: Document,
+    templates: Path | None,
+    medium: Literal["browser", "pdf"],
+    font_url: Callable[[bytes], str],
+    body_template: str = "report.html",
+    **values: object,
 ) -> str:
     """The page before its pictures exist: each panel's address is `panel:INDEX:FIGURE`."""
     jinja = environment(templates)
-    context = {"document": document, "theme": load_theme(templates), "medium": medium}
+    context = {"document": document, "theme": load_theme(templates), "medium": medium} | values
     try:
-        body = jinja.get_template("report.html").render(context)
+        body = jinja.get_template(body_template).render(context)
         styles = jinja.get_template("builtin/styles.css").render(context)
     except TemplateSyntaxError as error:
         raise OutputError(f"The template {error.name} has a mistake on line {error.lineno}: {error.message}") from error
@@ -43,6 +48,11 @@ def page(
     return jinja.get_template("builtin/page.html").render(
         context, body=Markup(body), styles=Markup(styles), fonts=fonts
     )
+
+
+def other_page(body_template: str, document: Document, **values: object) -> str:
+    """A page that is not a report, in a report's fonts and styles."""
+    return page(document, None, "browser", _woff_url, body_template, **values)
 
 
 def with_panels(html: str, url: Callable[[str, int], str]) -> str:

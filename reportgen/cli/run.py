@@ -1,0 +1,50 @@
+"""`reportgen run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from reportgen.cli.exits import Exit, complain, exit_code_for, guarded
+from reportgen.cli.options import pool_options
+
+if TYPE_CHECKING:
+    from reportgen.jobs.runner import Outcome
+
+
+@click.command()
+@click.argument("job_file", metavar="JOBS.toml", type=click.Path(path_type=Path))
+@click.argument("names", metavar="[JOB]...", nargs=-1)
+@click.option("-q", "--quiet", is_flag=True, help="Print only failures and news, since cron mails whatever is printed.")
+@pool_options
+@guarded
+def run(job_file: Path, names: tuple[str, ...], quiet: bool, workers: int | None, scheduler: str | None) -> Exit:
+    """Run the audits in a job file, or those named, and say what has changed since their last runs."""
+    from reportgen.jobs.config import load_jobs
+    from reportgen.jobs.index import INDEX_FILE
+    from reportgen.jobs.pool import Pool
+    from reportgen.jobs.runner import run_jobs
+
+    jobs = load_jobs(job_file)
+    worst = max(_log(outcome, quiet) for outcome in run_jobs(jobs, names, Pool(workers, scheduler)))
+    if not quiet:
+        click.echo(jobs.output / INDEX_FILE)
+    return worst
+
+
+def _log(outcome: "Outcome", quiet: bool) -> Exit:
+    from reportgen.jobs.messages import log_line
+    from reportgen.jobs.standing import reaches_gate
+
+    job, stored = outcome.job, outcome.run
+    code = max(map(exit_code_for, outcome.errors), default=Exit.DONE)
+    if outcome.audit and reaches_gate(outcome.audit, job.settings.fail_on):
+        code = max(code, Exit.FINDINGS)
+    if not quiet or outcome.errors or (stored and any(concern.is_news for concern in stored.concerns)):
+        click.echo(log_line(job, stored))
+    for message in outcome.warnings:
+        complain("Warning", f"{job.name}: {message}")
+    for error in outcome.errors:
+        traceback = getattr(error, "__notes__", []) if click.get_current_context().params["debug"] else []
+        complain("Error", "\n".join([f"{job.name}: {error}", *traceback]))
+    return code

@@ -1,0 +1,1 @@
+"""Many audits at once: scheduled jobs with their history, and the segments of one table."""

@@ -1,0 +1,43 @@
+"""What a job remembers besides its runs: the attempt under way, those that failed, and messages not yet delivered."""
+
+from pathlib import Path
+from typing import Self
+
+import pydantic
+
+from reportgen.render.files import write_atomically
+
+STATE_FILE = "state.json"
+
+
+class Attempt(pydantic.BaseModel):
+    name: str  # the name that its run would have
+    started: pydantic.AwareDatetime
+    error: str | None = None  # None while it is under way, and if it was killed
+
+
+class Message(pydantic.BaseModel):
+    title: str
+    body: str
+    is_failure: bool
+    attachment: str | None = None  # within the job's folder
+    delivered_to: list[str] = []
+
+
+class JobState(pydantic.BaseModel):
+    running: Attempt | None = None
+    failures: list[Attempt] = []
+    outbox: list[Message] = []
+
+    @classmethod
+    def read(cls, folder: Path) -> Self | None:
+        """None when the file is damaged."""
+        try:
+            return cls.model_validate_json((folder / STATE_FILE).read_bytes())
+        except FileNotFoundError:
+            return cls()
+        except (OSError, ValueError):
+            return None
+
+    def write(self, folder: Path) -> None:
+        write_atomically(folder / STATE_FILE, self.model_dump_json(indent=1).encode())
