@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -14,7 +15,7 @@ import pydantic
 from reportgen.api import load
 from reportgen.errors import ReportgenError
 from reportgen.jobs.product import Product, beside
-from reportgen.jobs.standing import Concern, concerns, faults
+from reportgen.jobs.standing import Concern, concerns, faults, without_flapping
 from reportgen.render.files import write_atomically
 from reportgen.results import AuditRecord, Verdicts
 
@@ -28,6 +29,10 @@ _LATEST_FORMATS = ("pdf", "html", "docx", "zip")
 
 def report_file(format_: str) -> str:
     return f"report.{format_}"
+
+
+def run_name(started: datetime) -> str:
+    return started.astimezone(UTC).strftime(_STAMP)
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class Run(pydantic.BaseModel, frozen=True):
     family: str
     target: str
     rows: int
-    score: float | None
+    score: float | None  # with segments, the median of theirs
     target_mean: float | None
     verdicts: Verdicts
     concerns: list[Concern]
@@ -56,11 +61,13 @@ class Run(pydantic.BaseModel, frozen=True):
     segments: dict[str, str]  # the slug of each that was audited
 
     @classmethod
-    def of(cls, name: str, product: Product) -> Self:
+    def of(cls, name: str, product: Product, earlier: list["Run"]) -> Self:
         audit = product.audit
         target = next(column for column in audit.data.columns if column.role == "target")
         events = target.levels.get(audit.model.event or "")
         segments = audit.checks["segments"].tables["segments"] if "segments" in audit.checks else []
+        scored = segments or [audit.checks["overfit"].metrics]
+        scores = [row["cv_score"] for row in scored if row.get("cv_score") is not None]
         return cls(
             made_by="reportgen",
             name=name,
@@ -69,10 +76,10 @@ class Run(pydantic.BaseModel, frozen=True):
             family=audit.model.family,
             target=target.name,
             rows=audit.data.rows_used,
-            score=audit.checks["overfit"].metrics.get("cv_score"),
+            score=statistics.median(scores) if scores else None,
             target_mean=events / audit.data.rows_used if events else target.mean,
             verdicts=audit.verdicts,
-            concerns=concerns(audit),
+            concerns=without_flapping(concerns(audit), [run.concerns for run in earlier]),
             faults=faults(audit),
             segments={row["name"]: row["slug"] for row in segments if row["slug"]},
         )
@@ -130,14 +137,12 @@ class History:
             damaged.append(run.name)
         return None, damaged
 
-    def next_name(self, now: datetime) -> str:
-        """The time in UTC, moved on if need be to sort after every other run, even when the clock was set back."""
-        moment = now.astimezone(UTC).replace(microsecond=0)
-        if newest := next(filter(self._manifest, self._names()), None):
-            moment = max(moment, datetime.strptime(newest, _STAMP).replace(tzinfo=UTC))
-        while (self.folder / moment.strftime(_STAMP)).exists():
-            moment += timedelta(seconds=1)
-        return moment.strftime(_STAMP)
+    def next_name(self, earliest: str) -> str:
+        """A free name from `earliest` on, which sorts after every run even when the clock was set back."""
+        name = max(earliest, next(filter(self._manifest, self._names()), earliest))
+        while (self.folder / name).exists():
+            name = (datetime.strptime(name, _STAMP) + timedelta(seconds=1)).strftime(_STAMP)
+        return name
 
     def add(self, run: Run, files: dict[Path, bytes]) -> None:
         draft = self.folder / f".{run.name}.new"

@@ -1,7 +1,7 @@
 """Work shared out by joblib, on this machine or a Dask cluster.
 
-Each of joblib's workers hands its pieces to a process of its own, which lives on for the next piece. A pool can't
-do what this does: end one piece that overruns, or lose one to a crash, while the others go on.
+Here or there, each piece goes to a process that runs nothing else meanwhile and lives on for the next. A shared pool
+of processes could not end one piece that overruns, or lose one to a crash, while the others go on.
 """
 
 import gc
@@ -13,8 +13,9 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Pool:
-    workers: int | None = None  # on this machine; by default one for each core
+    workers: int | None = None  # by default one for each core, or for each of the cluster's threads
     scheduler: str | None = None
 
     @property
@@ -46,27 +47,40 @@ class Pool:
 
     def run(self, pieces: Sequence[Piece]) -> Iterator[tuple[int, Any]]:
         """Each piece's position with its result or its ReportgenError, as they end."""
-        with ExitStack() as stack:
-            stack.enter_context(self._backend(stack))
-            parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1)
+        with self._executor() as (execute, at_once):
+            parallel = joblib.Parallel(at_once, backend="threading", return_as="generator_unordered", batch_size=1)
             try:
-                yield from parallel(joblib.delayed(_isolated)(*numbered) for numbered in enumerate(pieces))
+                yield from parallel(joblib.delayed(_numbered)(execute, *each) for each in enumerate(pieces))
             except KeyboardInterrupt:
                 _Process.stop_busy()
                 raise
 
-    def _backend(self, stack: ExitStack) -> joblib.parallel_config:
+    @contextmanager
+    def _executor(self) -> Iterator[tuple[Callable[[Piece], Any], int]]:
+        """What runs a piece, and how many it can run at once."""
         if not self.scheduler:
-            return joblib.parallel_config("threading", n_jobs=self.size)
-        try:
-            from distributed import Client
+            yield _isolated, self.size
+            return
+        # Not joblib's Dask backend, which runs everything on this machine when the cluster has one thread.
+        with ExitStack() as stack:
+            try:
+                from distributed import Client
 
-            client = stack.enter_context(Client(self.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False))
-        except ImportError:
-            raise ReportgenError("--scheduler needs Dask: pip install 'dask[distributed]'.") from None
-        except (OSError, ValueError) as error:
-            raise OutputError(f"Can't reach the Dask scheduler: {error}.") from None
-        return joblib.parallel_config("dask", client=client, n_jobs=-1)
+                client = stack.enter_context(Client(self.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False))
+                client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+            except ImportError:
+                raise ReportgenError("--scheduler needs Dask: pip install 'dask[distributed]'.") from None
+            except (OSError, ValueError) as error:
+                raise OutputError(f"Can't use the Dask scheduler: {str(error).rstrip('.')}.") from None
+
+            def on_cluster(piece: Piece) -> Any:
+                return client.submit(_isolated, client.scatter(piece, hash=False), pure=False).result()
+
+            yield on_cluster, self.workers or sum(client.nthreads().values())
+
+
+def _numbered(execute: Callable[[Piece], Any], position: int, piece: Piece) -> tuple[int, Any]:
+    return position, attempt(partial(execute, piece))
 
 
 def as_reportgen_error(error: Exception) -> ReportgenError:
@@ -132,15 +146,13 @@ class _Process:
         self._executor.shutdown(kill_workers=True)
 
 
-def _isolated(position: int, piece: Piece) -> tuple[int, Any]:
+def _isolated(piece: Piece) -> Any:
     try:
-        return position, _Process.run(piece)
+        return _Process.run(piece)
     except TimeoutError:
-        return position, OutputError(f"It was stopped at its time limit of {piece.time_limit:g} s.")
+        return OutputError(f"It was stopped at its time limit of {piece.time_limit:g} s.")
     except BrokenExecutor:
-        return position, OutputError("Its process was killed or crashed, perhaps for lack of memory.")
-    except Exception as error:
-        return position, as_reportgen_error(error)
+        return OutputError("Its process was killed or crashed, perhaps for lack of memory.")
 
 
 def _start(lifeline: Connection) -> None:

@@ -12,13 +12,14 @@ from reportgen.api import Audit
 from reportgen.errors import OutputError, ReportgenError
 from reportgen.jobs.config import Job, JobFile
 from reportgen.jobs.delivery import deliver
-from reportgen.jobs.history import History, Run
+from reportgen.jobs.history import History, Run, run_name
 from reportgen.jobs.index import write_index
 from reportgen.jobs.messages import failure_message, run_message
 from reportgen.jobs.pool import Piece, Pool, attempt
 from reportgen.jobs.product import Product
 from reportgen.jobs.state import STATE_FILE, Attempt, JobState, Message
 from reportgen.jobs.work import Order, carry_out
+from reportgen.render.printable import printable
 
 _LOCKS_AT_ONCE = 100  # each is an open file, and macOS allows 256
 
@@ -46,7 +47,7 @@ def run_jobs(
             started = now or datetime.now().astimezone().replace(microsecond=0)
             turns = [_Turn(job, job_file, started) for job in jobs[first : first + _LOCKS_AT_ONCE]]
             beginnings = [attempt(partial(turn.begin, locks, segment_workers)) for turn in turns]
-            states |= {turn.job.name: turn.state for turn in turns if turn.locked}
+            states |= {turn.job.name: turn.state for turn in turns if not turn.skipped}
             # Should this process be killed, the index already says that these runs have not finished.
             attempt(partial(write_index, job_file, states, started))
             for position, result in _results(beginnings, pool):
@@ -70,20 +71,21 @@ class _Turn:
     """One job, from taking its lock to the last word on it."""
 
     def __init__(self, job: Job, job_file: JobFile, started: datetime) -> None:
-        self.job, self.state, self.locked = job, JobState(), False
+        self.job, self.state, self.skipped, self._locked = job, JobState(), False, False
         self._job_file, self._folder = job_file, job_file.output / job.name
         self._history, self._outcome = History(self._folder), Outcome(job)
-        self._attempt = Attempt(name="", started=started)
+        self._attempt = Attempt(name=run_name(started), started=started)
 
     def begin(self, locks: ExitStack, segment_workers: int) -> Piece:
         self._folder.mkdir(parents=True, exist_ok=True)
         try:
             locks.enter_context(filelock.FileLock(self._folder / ".lock", blocking=False))
         except filelock.Timeout:
+            self.skipped = True
             raise OutputError("It was skipped, because an earlier run of it is still going.") from None
-        self.locked = True
+        self._locked = True
         self._recall()
-        self._attempt.name = self._history.next_name(self._attempt.started)
+        self._attempt.name = self._history.next_name(max(past.name for past in (self._attempt, *self.state.failures)))
         self.state.running = self._attempt
         self._history.sweep()
         self.state.write(self._folder)
@@ -110,20 +112,20 @@ class _Turn:
         else:
             outcome.errors.append(result)
         if outcome.run is None:
-            self._attempt.error = str(outcome.errors[0])
+            self._attempt.error = printable(str(outcome.errors[0]))
             self._record_failure(self._attempt)
         self.state.running = None
-        if self.locked:
+        if self._locked:
             self._try(self._history.refresh_latest)
         if outcome.run:
-            self._try(partial(self._history.prune, self.job.keep))
+            self._try(self._prune)
         self._save()
         self._try(self._deliver)
         self._save()
         return outcome
 
     def _store(self, product: Product) -> None:
-        run, outbox = Run.of(self._attempt.name, product), self.state.outbox
+        run, outbox = Run.of(self._attempt.name, product, self._history.runs()[0]), self.state.outbox
         # The next run won't find this news new, so the message is saved first: a kill may repeat it, but not lose it.
         self._post(run_message(self.job, run, product.audit, self._folder))
         try:
@@ -134,6 +136,11 @@ class _Turn:
             raise
         self._outcome.run, self._outcome.audit = run, product.audit
         self._outcome.errors += map(OutputError, run.faults)
+
+    def _prune(self) -> None:
+        self._history.prune(self.job.keep)
+        for oldest in self._history.runs()[0][self.job.keep - 1 : self.job.keep]:
+            self.state.failures = [failure for failure in self.state.failures if failure.name > oldest.name]
 
     def _record_failure(self, failure: Attempt) -> None:
         self.state.failures = [*self.state.failures, failure][-self.job.keep :]
@@ -148,7 +155,7 @@ class _Turn:
         self._outcome.errors += map(OutputError, problems)
 
     def _save(self) -> None:
-        if self.locked:
+        if self._locked:
             self._try(partial(self.state.write, self._folder))
 
     def _try(self, step: Callable[[], None]) -> None:

@@ -1,8 +1,14 @@
 """What in an audit calls for someone's attention, whether it is of one model or the overview of several."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from reportgen.results import SEVERITIES, AuditRecord, Severity
+
+_RUNS_REMEMBERED = 14
+_TIMES_TOLD = 2
+_EVENTS = ("drift", "stale-data")
 
 
 @dataclass(frozen=True)
@@ -12,7 +18,7 @@ class Concern:
     code: str
     severity: Severity
     muted: bool
-    change: str | None  # new, worse or eased, since the last run
+    change: str | None  # new, worse, eased or recurring, since the last run
     segment: str | None = None
 
     @property
@@ -33,6 +39,23 @@ def concerns(audit: AuditRecord) -> list[Concern]:
     theirs = audit.checks["segments"].tables["findings"] if "segments" in audit.checks else []
     every = [*own.values(), *(Concern(r["name"], r["severity"], r["muted"], r["change"], r["segment"]) for r in theirs)]
     return sorted(every, key=lambda concern: -SEVERITIES.index(concern.severity))
+
+
+def without_flapping(current: list[Concern], earlier: Sequence[list[Concern]]) -> list[Concern]:
+    """A finding near its threshold comes and goes with each sample. Once it has been news twice, it is not again.
+
+    `earlier` holds the concerns of past runs, newest first.
+    """
+    arrivals = Counter(
+        (concern.code, concern.segment, concern.severity)
+        for past in earlier[:_RUNS_REMEMBERED]
+        for concern in past
+        if (concern.is_news or concern.change == "recurring") and concern.code not in _EVENTS
+    )
+    return [
+        replace(c, change="recurring") if c.is_news and arrivals[c.code, c.segment, c.severity] >= _TIMES_TOLD else c
+        for c in current
+    ]
 
 
 def reaches_gate(audit: AuditRecord, gate: Severity | None) -> bool:
