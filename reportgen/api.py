@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from reportgen.errors import ReportgenError, did_you_mean
 from reportgen.render.document import Document, Figure
 from reportgen.render.outputs import Press, check_outputs
+from reportgen.render.theme import load_theme
 from reportgen.results import AuditRecord
 from reportgen.results.plain import from_json, to_json
 from reportgen.settings import Settings, options_in
@@ -45,8 +46,9 @@ class Audit(AuditRecord):
         charts = _look_up("check", check, self.checks).charts
         name = next(iter(charts), check) if name is None else name
         _look_up("figure", name, charts)
-        figures = {b.name: b for b in self.restyled(**report_options).document().blocks if isinstance(b, Figure)}
-        return draw(figures[f"{check}-{name}"].chart)
+        styled = self.restyled(**report_options)
+        figures = {block.name: block for block in styled.document().blocks if isinstance(block, Figure)}
+        return draw(figures[f"{check}-{name}"].chart, load_theme(styled.templates))
 
     def save(self, *paths: PathLike, **report_options: Any) -> None:
         """Write reports; each path's extension picks its format. Takes the report options, such as lang="ko"."""
@@ -83,7 +85,13 @@ class Audit(AuditRecord):
         """Write through a press that the caller has set up, and return its warnings."""
         from reportgen.render.script import reproduction_script
 
-        return press.write(self.document(), to_json(self), reproduction_script(self), self.templates)
+        bundled = ".zip" in press.formats
+        return press.write(
+            self.document() if press.draws else Document(),
+            to_json(self) if bundled or ".json" in press.formats else "",
+            reproduction_script(self) if bundled else "",
+            self.templates,
+        )
 
     def _repr_html_(self) -> str:
         from reportgen.render.writers.html import notebook_html

@@ -31,7 +31,8 @@ def options_for(formula: Formula, study: Study) -> list[str]:
         spelt = f"{formula.target.spelling} ~ .{removed}{added}{'' if formula.intercept else ' + 0'}"
         choices.append(["--formula", spelt, *blanks])
 
-    gone = [name for name in current.predictors if name not in set(formula.predictors)]
+    remaining = set(formula.predictors)
+    gone = [name for name in current.predictors if name not in remaining]
     # Dropping a gappy column could let an emptier one in, which was never tried.
     if current.without(set(gone)) == formula and "too-many-blanks" not in reasons.values():
         drops = [word for name in gone for word in ("--drop", name)]

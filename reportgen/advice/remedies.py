@@ -172,7 +172,7 @@ def remedy_for(code: str, table: list[Row], recommended: str | None) -> str | No
         key=lambda r: (code in r["removes"], r["name"] == recommended, r["kind"] not in PENALISED, r["gain"]),
         default=None,
     )
-    return best and best["name"]
+    return best["name"] if best else None
 
 
 def _candidates_chart(table: list[Row]) -> Chart:

@@ -35,8 +35,8 @@ class _Refit:
 def assess_sensitivity(study: Study, findings: list[Finding], fit_result: CheckResult) -> Outcome:
     design, alpha, coefficients = study.design, study.settings.alpha, fit_result.tables["coefficients"]
     by_fold = study.fit.in_data_units(study.fold_coefficients)
-    groups = [_group(study, members, by_fold) for members in study.overlap.groups(study.settings.thresholds)]
-    groups = [row for row in groups if row]
+    collinear = study.overlap.groups(study.settings.thresholds)
+    groups = [row for members in collinear if (row := _group(study, members, by_fold))]
     tested = [j for j, row in enumerate(coefficients) if j >= design.intercept and row["p"] is not None]
     if not (tested or groups):
         return Outcome(CheckResult("not_applicable", reason=Note("no-tests")), [])

@@ -13,7 +13,7 @@ from reportgen.model.ablation import ablate
 from reportgen.model.coding import numbers
 from reportgen.model.scores import standard_error
 from reportgen.model.study import Study
-from reportgen.results import CheckResult
+from reportgen.results import CheckResult, Row
 from reportgen.settings import Thresholds
 
 _FEWEST_ROWS = 20
@@ -34,7 +34,7 @@ def measure(study: Study) -> CheckResult:
     unknown = np.full((len(names), 2), np.nan), np.ones(len(names))
     losses, model_p = ablate(design, sample.scorer) if trainable and not sample.fit.perfect else unknown
     correlation = sample.centred.unit_columns[:, -1] @ sample.centred.unit_columns
-    table = []
+    table: list[Row] = []
     for name, loss in zip(names, losses, strict=True):
         column = design.table.columns[name]
         bits, p = _information(column.values if column.levels else equal_bins(numbers(column), bins), target)

@@ -51,7 +51,7 @@ def audit(data: str, outputs: tuple[Path, ...], workers: int | None, scheduler: 
 
             def observe(check: str, result: "CheckResult", model: "ModelSummary") -> None:
                 step(wording.line("progress.checking"))
-                for figure in early_figures(check, result, model, wording):
+                for figure in early_figures(check, result, model, wording) if press.draws else ():
                     press.sketch(figure, templates)
 
             result = run_audit(data, settings, observe)

@@ -71,6 +71,11 @@ def as_python(factor: Factor) -> str:
             function, argument = ast.unparse(node.func), self.visit(node.args[0])
             return argument if function == "I" else ast.Call(ast.Name(f"np.{function}"), [argument], [])
 
+        def visit_Compare(self, node: ast.Compare) -> ast.expr:
+            # pandas would add two comparisons as "or".
+            self.generic_visit(node)
+            return ast.BinOp(ast.Constant(1.0), ast.Mult(), node)
+
     return ast.unparse(Rewriter().visit(copy.deepcopy(factor.tree)))
 
 
@@ -97,6 +102,7 @@ def _shape(tree: ast.expr, name: str) -> tuple[Form, ast.expr, int, bool]:
 
 
 def _require_arithmetic(tree: ast.expr, names: Mapping[str, str], name: str) -> None:
+    parts: list[ast.expr]
     match tree:
         case ast.Name(id=column) if column in names:
             parts = []

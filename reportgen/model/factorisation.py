@@ -19,7 +19,7 @@ RANK_TOLERANCE = 1e-10
 
 
 def triangle(rows: np.ndarray) -> np.ndarray:
-    return np.linalg.qr(rows, mode="r")
+    return np.asarray(np.linalg.qr(rows, mode="r"))
 
 
 def independent_columns(r: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
@@ -52,10 +52,17 @@ def solve(r: np.ndarray, intercept: bool) -> np.ndarray:
     x, y = r[intercept:, intercept:width], r[intercept:, width]
     spread = np.linalg.norm(x, axis=0)
     spread[spread <= RANK_TOLERANCE * lengths[intercept:]] = np.inf
-    slopes = np.zeros(x.shape[1])
-    if x.size:
-        slopes = linalg.lstsq(x / spread, y, cond=RANK_TOLERANCE, lapack_driver="gelsy", check_finite=False)[0] / spread
+    slopes = _shortest(x / spread, y) / spread if x.size else np.zeros(x.shape[1])
     return np.r_[(r[0, width] - r[0, 1:width] @ slopes) / r[0, 0], slopes] if intercept else slopes
+
+
+def _shortest(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    if 2 * len(x) < x.shape[1]:
+        # Far more columns than rows: unless rows nearly repeat, their small Gram matrix loses no digits that matter.
+        lower, singular = linalg.lapack.dpotrf(x @ x.T, lower=1)
+        if not singular and np.diagonal(lower).min() > 1e-3 * np.diagonal(lower).max():
+            return linalg.cho_solve((lower, True), y, check_finite=False) @ x
+    return linalg.lstsq(x, y, cond=RANK_TOLERANCE, lapack_driver="gelsy", check_finite=False)[0]
 
 
 @dataclass(frozen=True)

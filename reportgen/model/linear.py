@@ -1,14 +1,18 @@
 """Ordinary least squares, read off the factorisation."""
 
 import numpy as np
+from scipy import linalg
 
 from reportgen.model.factorisation import Factorisation, solve, triangle
 from reportgen.model.fit import Fit, Test, f_test
+from reportgen.model.folds import Split
 from reportgen.model.parallel import thread_map
 
 # Residuals this small beside the target's spread, or its size, are rounding error.
 _NOISE_OF_SPREAD = 1e-9
 _NOISE_OF_SIZE = 4 * np.finfo(float).eps
+# Taking rows out squares the conditioning of what is left, so below this the rest are factorised afresh.
+_SAFE_PIVOT = 0.02
 
 
 class LinearFit(Fit):
@@ -36,14 +40,20 @@ class LinearFit(Fit):
     def predict(self, matrix: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         return matrix @ coefficients + self.factors.y_centre
 
+    def _without(self, x: np.ndarray, residuals: np.ndarray) -> np.ndarray | None:
+        """The coefficients less some rows, with no pass over the others; None where the others lose rank."""
+        if self.saturated:
+            return None
+        q = x @ self.whitener
+        lower, singular = linalg.lapack.dpotrf(np.eye(self.rank) - q.T @ q, lower=1)
+        if singular or np.diagonal(lower).min() < _SAFE_PIVOT:
+            return None
+        return self.coefficients - self.whitener @ linalg.cho_solve((lower, True), residuals @ q, check_finite=False)
+
     def refit(self, include: np.ndarray) -> np.ndarray:
-        design, left_out = self.design, np.flatnonzero(~include)
-        if not self.saturated and len(left_out) <= 100:
-            # Woodbury's identity takes a few rows out without another pass over the rest.
-            q = self.orthonormal(left_out)
-            remainder = np.eye(len(q)) - q @ q.T
-            if np.linalg.eigvalsh(remainder)[0] > 1e-6:
-                return self.coefficients - self.whitener @ (q.T @ np.linalg.solve(remainder, self.residuals[left_out]))
+        design = self.design
+        if (quick := self._without(design.matrix[~include], self.residuals[~include])) is not None:
+            return quick
 
         def factor(rows: slice) -> np.ndarray:
             both = np.column_stack([design.matrix[rows][:, self.columns], design.y[rows] - self.factors.y_centre])
@@ -52,12 +62,17 @@ class LinearFit(Fit):
         return self._widened(solve(triangle(np.vstack(thread_map(factor, design.blocks()))), design.intercept))
 
     def fold_coefficients(self) -> np.ndarray:
-        solutions = thread_map(
-            lambda split: solve(self.factors.of(split.train, self.columns), self.design.intercept),
-            self.factors.folds.outer,
-            self.factors.whole.size,
-        )
-        return np.column_stack([self._widened(solution) for solution in solutions])
+        factors = self.factors
+
+        def fold(split: Split) -> np.ndarray:
+            # A block's factor stands in for its rows.
+            left_out = np.vstack([factors.by_block[block] for block in sorted(factors.folds.blocks - split.train)])
+            quick = self._without(left_out[:, :-1], left_out @ np.r_[-self.coefficients, 1])
+            if quick is not None:
+                return quick
+            return self._widened(solve(factors.of(split.train, self.columns), self.design.intercept))
+
+        return np.column_stack(thread_map(fold, factors.folds.outer, factors.whole.size))
 
     def in_data_units(self, coefficients: np.ndarray) -> np.ndarray:
         raw = self.design.unscale(coefficients)

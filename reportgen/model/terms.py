@@ -3,6 +3,7 @@
 import ast
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, Self
 
 Form = Literal["plain", "category", "log", "power", "poly", "other"]
@@ -40,15 +41,15 @@ class Term:
 
     factors: tuple[Factor, ...]
 
-    @property
+    @cached_property
     def name(self) -> str:
         return ":".join(factor.name for factor in self.factors)
 
-    @property
+    @cached_property
     def spelling(self) -> str:
         return ":".join(factor.spelling for factor in self.factors)
 
-    @property
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(column for factor in self.factors for column in factor.columns))
 
@@ -67,15 +68,15 @@ class Formula:
     def additive(cls, target: Factor, columns: list[str]) -> Self:
         return cls(target, tuple(Term((Factor.of(column),)) for column in columns))
 
-    @property
+    @cached_property
     def predictors(self) -> list[str]:
         return list(dict.fromkeys(column for term in self.terms for column in term.columns))
 
-    @property
+    @cached_property
     def factors(self) -> list[Factor]:
         return list(dict.fromkeys(factor for term in self.terms for factor in term.factors))
 
-    @property
+    @cached_property
     def spelling(self) -> str:
         parts = [term.spelling for term in self.terms] + ([] if self.intercept else ["0"])
         return f"{self.target.spelling} ~ {' + '.join(parts) or '1'}"

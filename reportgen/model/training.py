@@ -13,7 +13,9 @@ from reportgen.model.design import Design
 # Keeps a dependent column from breaking a factorisation, and a separated logistic fit finite.
 JITTER = 1e-10
 _LOGISTIC_JITTER = 1e-4
-TOLERANCE = 1e-3
+# The fall in deviance that is not worth another step: small for the fit that is printed, and larger for the hundreds
+# that only rank candidates.
+_FINE, _ROUGH = 1e-7, 0.05
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Training:
     def __init__(self, design: Design, rows: np.ndarray, most_columns: int | None) -> None:
         self.design, self.rows, self.logistic = design, rows, design.logistic
         self.y = design.y[rows]
+        self.final = len(rows) == len(design)
+        self.tolerance = _FINE if self.final else _ROUGH
         self.y_mean = float(self.y.mean())
         self.columns = np.arange(design.intercept, len(design.names))
         self.everyone = design.matrix[:, design.intercept :]
@@ -75,10 +79,6 @@ class Training:
             return among
         return np.sort(among[np.argsort(-self.promise[among], kind="stable")[:count]])
 
-    def standardised(self, columns: np.ndarray) -> np.ndarray:
-        """Some columns for every row of the design, on the training rows' scale."""
-        return (self.everyone[:, columns] - self.mean[columns]) / self.sd[columns]
-
     def null_coefficients(self, width: int) -> np.ndarray:
         rate = np.clip(self.y_mean, 1e-6, 1 - 1e-6)
         return np.r_[np.log(rate / (1 - rate)) if self.logistic else self.y_mean, np.zeros(width)]
@@ -86,9 +86,12 @@ class Training:
     def respond(self, linear_predictor: np.ndarray) -> np.ndarray:
         return newton.probability(linear_predictor) if self.logistic else linear_predictor
 
-    def predict(self, coefficients: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def linear_predictor(self, coefficients: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         slopes = coefficients[1:] / self.sd[:, None]
-        return self.respond(self.everyone[rows] @ slopes + (coefficients[0] - self.mean @ slopes))
+        return self.everyone[rows] @ slopes + (coefficients[0] - self.mean @ slopes)
+
+    def predict(self, coefficients: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return self.respond(self.linear_predictor(coefficients, rows))
 
     def family(self, coefficients: np.ndarray, order: Sequence[int] = ()) -> Family:
         return Family(self.predict(coefficients), coefficients, order)
@@ -105,10 +108,12 @@ class Training:
                 coefficients[:, candidate] = position
             return coefficients
         gram = x.T @ x if gram is None else gram
-        lower = np.linalg.cholesky(gram + JITTER * np.diag(np.diagonal(gram) + len(x)))
-        inverse = linalg.lapack.dtrtri(lower, lower=1)[0]
-        running = np.cumsum(inverse.T * (inverse @ ((self.y - self.y_mean) @ x)), axis=1)
-        coefficients[1:] = np.column_stack([np.zeros(len(running)), running])[:, list(sizes)]
+        steadied = gram.copy()
+        steadied.flat[:: len(gram) + 1] += JITTER * (np.diagonal(gram) + len(x))
+        lower = np.linalg.cholesky(steadied)
+        effects = linalg.solve_triangular(lower, (self.y - self.y_mean) @ x, lower=True, check_finite=False)
+        leading = effects[:, None] * (np.arange(len(gram))[:, None] < np.asarray(sizes))
+        coefficients[1:] = linalg.solve_triangular(lower, leading, lower=True, trans="T", check_finite=False)
         return coefficients
 
     def full_fit(self) -> np.ndarray:
@@ -116,7 +121,7 @@ class Training:
 
     def logistic_fit(self, x: np.ndarray, start: np.ndarray) -> np.ndarray:
         penalty = _LOGISTIC_JITTER * np.eye(x.shape[1])
-        solution = newton.maximise(x, self.y, start, penalty=penalty, tolerance=TOLERANCE)
+        solution = newton.maximise(x, self.y, start, penalty=penalty, tolerance=self.tolerance)
         return solution.coefficients + solution.next_step
 
 

@@ -1,6 +1,6 @@
 """A report as blocks of finished text. Ordering, wording and rounding are done; writers only walk the blocks."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from reportgen.results import Chart
@@ -133,11 +133,11 @@ Block = (
 
 @dataclass(frozen=True)
 class Document:
-    title: str
-    subtitle: str
-    byline: tuple[str, ...]  # author, course and date, where given
-    author: str
-    created: str  # ISO 8601, for the file's metadata
-    lang: str
-    paper: Literal["a4", "letter"]
-    blocks: tuple[Block, ...] = field(default=())
+    title: str = ""
+    subtitle: str = ""
+    byline: tuple[str, ...] = ()  # author, course and date, where given
+    author: str = ""
+    created: str = ""  # ISO 8601, for the file's metadata
+    lang: str = "en"
+    paper: Literal["a4", "letter"] = "a4"
+    blocks: tuple[Block, ...] = ()

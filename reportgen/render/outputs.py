@@ -84,7 +84,7 @@ class Press:
 
     def __init__(self, paths: Iterable[Path], parallel: bool) -> None:
         self._paths = sorted(dict.fromkeys(map(Path, paths)), key=lambda path: FORMATS.index(_format(path)))
-        formats = [_format(path) for path in self._paths]
+        self.formats = formats = [_format(path) for path in self._paths]
         self._kinds = list(dict.fromkeys(kind for format_ in formats for kind in _PICTURES[format_]))
         self._needs_pdf = not _NEED_PDF.isdisjoint(formats)
         self._parallel = parallel
@@ -109,9 +109,14 @@ class Press:
         self._illustrator.close()
         self._typesetter.close()
 
+    @property
+    def draws(self) -> bool:
+        """Whether any output is a report, rather than only the JSON."""
+        return bool(self._kinds)
+
     def sketch(self, figure: Figure, templates: Path | None = None) -> None:
         """Start drawing a figure early. It is drawn again if its chart or colours turn out different."""
-        if self._parallel and self._kinds:
+        if self._parallel and self.draws:
             self._draw(self._kinds[0], figure, load_theme(templates))
 
     def _draw(self, kind: str, figure: Figure, theme: Theme) -> Future[Any]:

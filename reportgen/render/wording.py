@@ -8,7 +8,7 @@ import re
 import shlex
 import tomllib
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 from importlib import resources
 from typing import Any
 
@@ -40,7 +40,7 @@ def _styled(style: str, value: Any) -> Marked:
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in table.items():
         flat |= _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
     return flat
@@ -53,25 +53,27 @@ class Catalogue:
             self.sentences |= _flattened(tomllib.loads(file.read_text(encoding="utf-8")))
         # The result is text for any writer to escape, not HTML.
         self.environment = jinja2.Environment(undefined=jinja2.StrictUndefined, finalize=_clean, optimized=False)
-        self.environment.filters |= {
-            "name": lambda value: _styled("name", value),
-            "code": lambda value: _styled("code", value),
-            "names": lambda values, most=_MOST_LISTED: self.listed([_styled("name", v) for v in values], most),
-            "rows": lambda values, most=_MOST_LISTED: self.listed(map(_clean, values), most),
-            "listed": lambda values, most=_MOST_LISTED: self.listed(map(_clean, values), most),
+        formats = (
+            numbers.num, numbers.short, numbers.fixed, numbers.count, numbers.pct, numbers.ratio, numbers.score,
+            numbers.signed, numbers.academic,
+        )  # fmt: skip
+        filters: dict[str, Any] = {
+            "name": partial(_styled, "name"),
+            "code": partial(_styled, "code"),
+            "names": self.names,
+            "rows": self.listed,
+            "listed": self.listed,
             "p": numbers.p_phrase,
             "quoted": shlex.quote,
-        } | {f.__name__: f for f in (numbers.num, numbers.short, numbers.fixed, numbers.count, numbers.pct)}
-        self.environment.filters |= {
-            "ratio": numbers.ratio,
-            "score": numbers.score,
-            "signed": numbers.signed,
-            "academic": numbers.academic,
         }
+        self.environment.filters |= filters | {style.__name__: style for style in formats}
         self._templates: dict[str, jinja2.Template] = {}
 
-    def listed(self, values: Iterable[str], most: int) -> Marked:
-        items = list(values)
+    def names(self, values: Iterable[Any], most: int = _MOST_LISTED) -> Marked:
+        return self.listed((_styled("name", value) for value in values), most)
+
+    def listed(self, values: Iterable[Any], most: int = _MOST_LISTED) -> Marked:
+        items = [_clean(value) for value in values]
         if len(items) > most + 1:
             return self.fill("list.more", {"items": Marked(", ".join(items[:most])), "n": len(items) - most})
         if len(items) < 2:

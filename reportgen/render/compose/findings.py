@@ -49,9 +49,7 @@ def callout(context: Context, story: list[Finding]) -> Callout:
         sentences.append(wording.phrase("finding.muted"))
     context.told += story
     worst = next((s for s in ("critical", "warning") if any(f.severity == s for f in story)), "info")
-    return Callout(
-        context.badge(STATUS_OF_SEVERITY[worst]), f"{title_of(wording, head)}.", joined(sentences), head.check
-    )
+    return Callout(context.badge(STATUS_OF_SEVERITY[worst]), title_of(wording, head), joined(sentences), head.check)
 
 
 def _what_to_do(context: Context, story: list[Finding]) -> list[str]:

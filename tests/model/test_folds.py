@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from sklearn.model_selection import KFold
+
+from reportgen.model.folds import make_folds
+
+Y = np.random.default_rng(0).integers(0, 2, 203).astype(float)
+TIME = np.random.default_rng(1).integers(0, 60, 203)
+GROUP = np.arange(203) % 17
+
+
+def test_shuffled_folds_are_those_of_scikit_learn():
+    folds = make_folds(Y, 7, 42, False, None, None)
+    for split, (_, test) in zip(folds.outer, KFold(7, shuffle=True, random_state=42).split(Y), strict=True):
+        np.testing.assert_array_equal(folds.rows(split.test), test)
+
+
+@pytest.mark.parametrize("count", [2, 3, 10])
+@pytest.mark.parametrize(
+    "structure", [(False, None, None), (True, None, None), (False, TIME, None), (False, None, GROUP)]
+)
+def test_tuning_never_sees_the_rows_that_score_it(count, structure):
+    folds = make_folds(Y, count, 0, *structure)
+    assert len(folds.outer) == count
+    for outer, inner in zip(folds.outer, folds.inner, strict=True):
+        assert inner
+        assert not outer.train & outer.test
+        assert all(split.train | split.test <= outer.train and not split.train & split.test for split in inner)
+
+
+def test_ordered_folds_predict_only_the_future():
+    folds = make_folds(Y, 5, 0, False, TIME, None)
+    assert all(TIME[folds.rows(s.train)].max() < TIME[folds.rows(s.test)].min() for s in folds.outer)
+
+
+def test_grouped_folds_keep_groups_whole():
+    folds = make_folds(Y, 5, 0, False, None, GROUP)
+    assert all(set(GROUP[folds.rows(s.train)]).isdisjoint(GROUP[folds.rows(s.test)]) for s in folds.outer)
