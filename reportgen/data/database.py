@@ -90,7 +90,7 @@ def _query_server(url: DatabaseUrl, query: str | None, source: Source) -> RawTab
     try:
         import sqlalchemy
     except ImportError:
-        raise ReportgenError("Reading from a database needs SQLAlchemy: pip install 'reportgen[sql]'.") from None
+        raise ReportgenError("Reading from a database needs SQLAlchemy: pip install sqlalchemy.") from None
     try:
         address = re.sub("^postgres://", "postgresql://", url.expanded)
         engine = sqlalchemy.create_engine(address, poolclass=sqlalchemy.NullPool)

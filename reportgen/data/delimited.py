@@ -127,7 +127,13 @@ def _delimiter(given: str | None, lines: list[str]) -> str:
     import clevercsv
 
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=candidates)
-    if dialect is None or not dialect.delimiter:
+    # Under "mass, kg;height, cm" with decimal commas, both marks split every line evenly.
+    even = {
+        mark
+        for mark in candidates
+        if len(widths := {len(row) for row in csv.reader(sample.splitlines(), delimiter=mark)}) == 1 and widths != {1}
+    }
+    if dialect is None or not dialect.delimiter or (dialect.delimiter == "," and even - {","}):
         raise ReportgenError(
             f"The fields could be separated by {' or '.join(map(repr, candidates))}. Give --delimiter."
         )

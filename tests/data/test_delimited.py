@@ -244,3 +244,10 @@ def test_any_dialect_reads_back(read, rows, delimiter, quoting, newline, encodin
     csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator=newline).writerows(lines)
     table = read(text.getvalue().encode(encoding))
     assert cells(table) == dict(zip(["x", "매출액", "label"], map(list, zip(*rows, strict=True)), strict=True))
+
+
+def test_two_delimiters_that_both_fit_every_line_are_never_guessed_wrong(read):
+    text = "mass, kg;height, cm\n70,5;171,2\n81,1;180,9\n65,0;166,4\n"
+    with pytest.raises(ReportgenError, match="Give --delimiter"):
+        read(text)
+    assert cells(read(text, delimiter=";"))["mass, kg"] == [70.5, 81.1, 65]
