@@ -34,17 +34,16 @@ class Thresholds:
     rare_share: float = 0.05
     separation_by_chance: float = 0.002
     vif: float = 10
-    curve_share: float = 0.04
+    curve_share: float = 0.05
     curve_share_logistic: float = 0.015
     dominant_curve_share: float = 0.7
-    spread_ratio: float = 1.65
-    skew: float = 0.8
+    spread_ratio: float = 1.7
+    skew: float = 0.7
     kurtosis: float = 5
     autocorrelation: float = 0.25
     intraclass_correlation: float = 0.1
     dfbetas: float = 1
-    outlier_t: float = 3
-    outlier_evidence: float = 0.02
+    outlier_evidence: float = 0.005  # after allowing for the rows that could move a coefficient
     overfit_gap: float = 0.05
     overfit_ratio: float = 1.5
     mild_overfit_ratio: float = 1.15
@@ -53,7 +52,7 @@ class Thresholds:
     decisive_gain: float = 0.06
     drift_evidence: float = 0.001  # for a whole run, after allowing for the number of columns
     drift_shift: float = 0.2  # Cohen's d for a mean, and his h for the shares of categories
-    drift_distance: float = 0.1  # Kolmogorov-Smirnov
+    drift_distance: float = 0.15  # Kuiper's V
 
 
 def _option(group: str, text: str, metavar: str | None = None, default: Any = None) -> Any:

@@ -15,12 +15,12 @@ def _decisive_winner(rows: list[Row], names: tuple[str, ...], limits: Thresholds
 
 
 def confirm_overfit(findings: list[Finding], checks: dict[str, CheckResult], limits: Thresholds) -> list[Finding]:
-    """A mild gap becomes a warning once a model with fewer terms is seen to predict clearly better."""
+    """A mild gap becomes a warning once fewer terms are seen to predict clearly better, or the chances to be off."""
     rivals = checks["complexity"].tables.get("models", [])
-    winner = _decisive_winner(rivals, _SPARING, limits)
+    harmful = _decisive_winner(rivals, _SPARING, limits) or any(f.code == "miscalibration" for f in findings)
     return [
         replace(f, severity="warning", variant="default")
-        if winner and (f.code, f.variant) == ("overfit", "mild")
+        if harmful and (f.code, f.variant) == ("overfit", "mild")
         else f
         for f in findings
     ]

@@ -30,15 +30,21 @@ _WEIGHTS = {
     "stale-data": (None, None),
 }
 _FAINT_SIGNAL = ("no-signal", "info", "predictions")
+# Faces of one wrong shape. Dropping terms ends many findings at once without showing that they share a cause.
+_OF_RESIDUALS = {"nonlinearity", "heteroscedasticity", "non-normal", "influential-rows", "miscalibration"}
 # What each cause is known to bring with it.
 _CONSEQUENCES = {
-    "leakage": ("perfect-fit", "separation"),
+    "leakage": ("perfect-fit", "separation", *_OF_RESIDUALS),
     "too-few-rows": ("perfect-fit", "separation", "overfit", "miscalibration"),
     "no-signal": ("overfit", "miscalibration"),
     "overfit": ("miscalibration",),
+    "separation": ("miscalibration",),
 }
-# Faces of one wrong shape. Dropping terms ends many findings at once without showing that they share a cause.
-_OF_RESIDUALS = {"nonlinearity", "heteroscedasticity", "non-normal", "influential-rows", "miscalibration"}
+# What each brings with it when both name the same column.
+_CONSEQUENCES_IN_A_COLUMN = {
+    "suspect-values": ("nonlinearity", "influential-rows", "heteroscedasticity"),
+    "nonlinearity": ("influential-rows", "heteroscedasticity"),
+}
 
 
 def answered_by_errors(finding: Finding, settings: Settings) -> bool:
@@ -50,6 +56,12 @@ def answered_by_errors(finding: Finding, settings: Settings) -> bool:
 
 def worst_first(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda f: (-SEVERITIES.index(f.severity), FINDING_CODES.index(f.code)))
+
+
+def _brings(cause: Finding, other: Finding) -> bool:
+    if other.code in _CONSEQUENCES_IN_A_COLUMN.get(cause.code, ()) and set(other.columns[:1]) & set(cause.columns):
+        return True
+    return other.code in _CONSEQUENCES.get(cause.code, ())
 
 
 def grouped_by_cause(findings: list[Finding], cured_by: dict[str, list[str]]) -> list[Finding]:
@@ -68,7 +80,7 @@ def grouped_by_cause(findings: list[Finding], cured_by: dict[str, list[str]]) ->
             cured = cured_by.get(root.remedy or "", [])
             for other in warnings[position + 1 :]:
                 shares_remedy = other.remedy == root.remedy and {root.code, other.code} <= set(cured) & _OF_RESIDUALS
-                if other.code != root.code and (other.code in _CONSEQUENCES.get(root.code, ()) or shares_remedy):
+                if other.code != root.code and (_brings(root, other) or shares_remedy):
                     causes.setdefault(other.code, root.code)
     return [replace(finding, cause=causes.get(finding.code)) for finding in findings]
 

@@ -1,15 +1,16 @@
 """Linearity: Ramsey's (1969) RESET, and a search of each predictor for a curve that the model lacks.
 
 Each predictor is offered its square, and its square with bends at the quartiles. What looks significant is tested
-again without the most influential row, since one stray row is not a curve; for a logistic model, by refitting.
+again without the most influential row, if that sways the fit, since one stray row is not a curve.
 """
 
 import numpy as np
 
 from reportgen.checks.base import Judgement, NotApplicable, remark, require_residuals, test_row
+from reportgen.checks.bends import bends_in, bends_of, knots_of, retest, share_taken
 from reportgen.checks.layers import equal_bins, layer, points, smooth
 from reportgen.model.coding import numbers
-from reportgen.model.fit import Fit, Test, chi_squared_test, f_test
+from reportgen.model.fit import Fit, Test
 from reportgen.model.logistic import LogisticFit
 from reportgen.model.parallel import thread_map
 from reportgen.model.study import Study
@@ -18,6 +19,7 @@ from reportgen.settings import Thresholds
 
 _MOST_CONFIRMED = 12
 _WORTH_CONFIRMING = 0.05
+_SWAYING_DFFITS = 1
 _PANELS = 3
 _MOST_PANELS = 6
 _POINTS_A_PANEL = 600
@@ -41,26 +43,16 @@ def measure(study: Study) -> CheckResult:
     )
 
 
-def _share(fit: Fit, gain: float, df: int, set_aside: float = 0) -> float:
-    """The part of the unexplained variation that the added columns take, beyond their chance share."""
-    unexplained = fit.deviance - set_aside
-    noise = 1 if fit.design.logistic else max(unexplained - gain, 0) / max(fit.df_residual - df, 1)
-    return max(gain - df * noise, 0) / max(unexplained, 1e-12 * fit.deviance)
+def _confirmed(fit: Fit, columns: np.ndarray, p: float, share: float) -> tuple[float, float]:
+    """The evidence must hold without a swaying row. That row may be the far end of the curve, or may drown it."""
+    worst = fit.cooks_distance.argmax(keepdims=True)
+    again, share_again = retest(fit, columns, worst[fit.cooks_distance[worst] * fit.rank >= _SWAYING_DFFITS**2])
+    return max(p, again), max(share, share_again)
 
 
-def _confirmed(fit: Fit, columns: np.ndarray) -> tuple[float, float]:
-    """The p-value and share of some added columns, with the most influential row given a column of its own."""
-    stray = np.zeros((len(columns), 1))
-    stray[fit.cooks_distance.argmax()] = 1
-    with_both, df = fit.gain_from_columns(np.column_stack([fit.weighted(columns), stray]))
-    with_row, df_row = fit.gain_from_columns(stray)
-    gain, added = with_both - with_row, df - df_row
-    if isinstance(fit, LogisticFit):
-        gain = fit.deviance - fit.deviance_with(columns)
-        test = chi_squared_test(gain, added)
-    else:
-        test = f_test(gain, added, max(fit.deviance - with_both, 0), fit.df_residual - df)
-    return float(np.nan_to_num(test.p, nan=1)), _share(fit, gain, added, 0 if fit.design.logistic else with_row)
+def _least_share(study: Study) -> float:
+    limits = study.settings.thresholds
+    return (limits.curve_share_logistic if study.design.logistic else limits.curve_share) / 2
 
 
 def _reset(study: Study) -> tuple[Test | None, float, float]:
@@ -75,17 +67,10 @@ def _reset(study: Study) -> tuple[Test | None, float, float]:
     test = fit.test_added(gain, df)
     if test is None:
         return None, np.nan, np.nan
-    p, share = _confirmed(fit, powers) if test.p < _WORTH_CONFIRMING else (test.p, _share(fit, gain, df))
-    return test, share, max(p, test.p)
-
-
-def _bends(z: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    """For predictors along the first axis of `z`: the square, and a hinge at each of two knots."""
-    bends = np.empty((len(z), 3, z.shape[1]))
-    np.multiply(z, z, out=bends[:, 0])
-    np.minimum(z - knots[0, :, None], 0, out=bends[:, 1])
-    np.maximum(z - knots[1, :, None], 0, out=bends[:, 2])
-    return bends
+    p, share = test.p, share_taken(fit, gain, df)
+    if p < _WORTH_CONFIRMING and share > _least_share(study):
+        p, share = _confirmed(fit, powers, p, share)
+    return test, share, p
 
 
 def _curvature(study: Study) -> list[Row]:
@@ -94,10 +79,10 @@ def _curvature(study: Study) -> list[Row]:
     if not lead:
         return []
     at = list(lead.values())
-    knots = np.quantile(design.matrix[np.ix_(study.shown, at)], [0.25, 0.75], axis=0)
+    knots = knots_of(design.matrix[np.ix_(study.shown, at)])
 
     def sums(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        bends = _bends(design.matrix[rows].T[at], knots)
+        bends = bends_of(design.matrix[rows].T[at], knots)
         if fit.root_weights is not None:
             bends *= fit.root_weights[rows]
         cross = bends.reshape(3 * len(at), -1) @ fit.weighted(design.matrix[rows], rows)
@@ -116,16 +101,14 @@ def _curvature(study: Study) -> list[Row]:
         if possible := [(test.p, test, gain, size) for test, gain, size in tests if test]:
             _, test, gain, size = min(possible, key=lambda entry: entry[0])
             shape = "square" if size == 1 else "bends"
-            rows.append(test_row(name, test) | {"shape": shape, "share": _share(fit, gain, test.df), "place": k})
+            rows.append(test_row(name, test) | {"shape": shape, "share": share_taken(fit, gain, test.df), "place": k})
     rows.sort(key=lambda row: (row["p"], -row["share"]))
-    tried, limits = 2 * len(rows), study.settings.thresholds
-    smallest = (limits.curve_share_logistic if design.logistic else limits.curve_share) / 2
+    tried = 2 * len(rows)
     for rank, row in enumerate(rows):
         k, p = row.pop("place"), row["p"]
-        if rank < _MOST_CONFIRMED and p * tried < _WORTH_CONFIRMING and row["share"] > smallest:
-            bends = _bends(design.matrix[:, at[k]][None], knots[:, [k]])[0, : 1 if row["shape"] == "square" else 3]
-            again, row["share"] = _confirmed(fit, bends.T)
-            p = max(p, again)
+        if rank < _MOST_CONFIRMED and p * tried < _WORTH_CONFIRMING and row["share"] > _least_share(study):
+            bends = bends_in(study, design.matrix[:, at[k]])[:, : 1 if row["shape"] == "square" else 3]
+            p, row["share"] = _confirmed(fit, bends, p, row["share"])
         row["adjusted_p"] = min(p * tried, 1)
     return rows
 

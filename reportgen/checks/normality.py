@@ -1,7 +1,8 @@
 """Normality of the residuals: Shapiro and Wilk (1965), Jarque and Bera (1980), and D'Agostino and Pearson (1973).
 
 The judgement uses the skew and tails of all but the outermost half per cent on each side: a few stray rows are the
-influence check's business.
+influence check's business. Errors of several sizes mix into heavy tails, so those are judged with the spread
+evened out.
 """
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import special
 
 from reportgen.checks.base import Judgement, remark, require_linear, require_residuals, test_row
 from reportgen.checks.layers import layer
+from reportgen.checks.spread import local_spread
 from reportgen.model.fit import Test, chi_squared_test
 from reportgen.model.study import Study
 from reportgen.results import Chart, CheckResult, Finding, Panel
@@ -35,8 +37,9 @@ def measure(study: Study) -> CheckResult:
     shapiro = Test(w, 0, shapiro_p if rows <= _MOST_SHAPIRO_ROWS else np.nan)
     jarque_bera = chi_squared_test(rows * (skew**2 / 6 + (kurtosis - 3) ** 2 / 24), 2)
     omnibus = chi_squared_test(stats.normaltest(residuals).statistic if rows >= _FEWEST_OMNIBUS_ROWS else np.nan, 2)
-    cut = int(np.ceil(_TRIMMED * rows)) if rows >= _FEWEST_ROWS_TO_TRIM else 0
-    core_skew, core_kurtosis = _shape(residuals[cut : rows - cut])
+    core_skew, core_kurtosis = _core_shape(residuals)
+    spread = local_spread(study) if _fault(core_skew, core_kurtosis, study.settings.thresholds) == "tails" else None
+    evened = core_kurtosis if spread is None else _core_shape(np.sort(study.fit.residuals / spread))[1]
     metrics = {
         "shapiro_w": w,
         "shapiro_p": shapiro.p,
@@ -48,6 +51,7 @@ def measure(study: Study) -> CheckResult:
         "kurtosis": kurtosis,
         "core_skew": core_skew,
         "core_kurtosis": core_kurtosis,
+        "evened_kurtosis": evened,
         "rows": rows,
         "alpha": study.settings.alpha,
     }
@@ -66,15 +70,26 @@ def _shape(values: np.ndarray) -> tuple[float, float]:
     return float(squares @ centred / len(values) / variance**1.5), float(squares @ squares / len(values) / variance**2)
 
 
+def _core_shape(ordered: np.ndarray) -> tuple[float, float]:
+    cut = int(np.ceil(_TRIMMED * len(ordered))) if len(ordered) >= _FEWEST_ROWS_TO_TRIM else 0
+    return _shape(ordered[cut : len(ordered) - cut])
+
+
+def _fault(skew: float, kurtosis: float, limits: Thresholds) -> str | None:
+    return "skewed" if abs(skew) >= limits.skew else "tails" if kurtosis >= limits.kurtosis else None
+
+
 def judge(result: CheckResult, limits: Thresholds) -> Judgement:
     m = result.metrics
     p = m["jarque_bera_p"] if np.isnan(m["shapiro_p"]) else m["shapiro_p"]
-    skewed, heavy = abs(m["core_skew"]) >= limits.skew, m["core_kurtosis"] >= limits.kurtosis
-    if p < limits.evidence and (skewed or heavy):
+    fault = _fault(m["core_skew"], m["core_kurtosis"], limits)
+    if p < limits.evidence and fault == "tails" and m["evened_kurtosis"] < limits.kurtosis:
+        yield remark("uneven")
+    elif p < limits.evidence and fault:
         params = {"skew": m["skew"], "kurtosis": m["kurtosis"], "many_rows": m["rows"] >= _MANY_ROWS}
-        yield Finding("non-normal", "warning", [], params, "skewed" if skewed else "tails")
+        yield Finding("non-normal", "warning", [], params, fault)
     elif any(row["p"] < m["alpha"] for row in result.tables["tests"]):
-        yield remark("weak-evidence" if skewed or heavy else "slight")
+        yield remark("weak-evidence" if fault else "slight")
     else:
         yield remark("inconclusive" if m["rows"] < _FEW_ROWS else "normal")
 

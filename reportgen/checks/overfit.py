@@ -57,9 +57,20 @@ def measure(study: Study) -> CheckResult:
     else:
         free = ~fit.pinned
         press = np.mean((fit.residuals[free] / (1 - fit.leverage[free])) ** 2) if not fit.saturated else np.nan
+        metrics |= _worst_row(study)
         metrics |= {"loo_r2": 1 - press / y.var(), "cv_rmse": np.sqrt((1 - score.skill) * study.scorer.variance)}
     table = thread_map(fold_row, range(len(folds.outer)), len(y))
     return CheckResult(metrics=metrics | _holdout(study) | _test(study), tables={"folds": table})
+
+
+def _worst_row(study: Study) -> Row:
+    """The row that loses most when unseen, and the ratio of errors over all the others."""
+    tested, y = study.scorer.tested, study.design.y
+    unseen, seen = (y - study.out_of_fold)[tested] ** 2, study.fit.residuals[tested] ** 2
+    worst = (unseen - seen).argmax()
+    others = np.arange(len(tested)) != worst
+    ratio = unseen[others].sum() / max(seen[others].sum(), 1e-12 * y.var())
+    return {"worst_row": study.row_label(tested[worst]), "error_ratio_of_others": ratio}
 
 
 def _holdout(study: Study) -> Row:
@@ -114,7 +125,9 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
     floor = 0.5 * m["logistic"]
     # A model that never fitted its own rows has not overfitted them, however badly it predicts.
     gap = m["train_score"] - max(m["cv_score"], floor)
-    if overfits(gap, m["error_ratio"], limits):
+    ample = m["columns_per_row"] * limits.ample_rows_per_coefficient <= 1
+    one_row = ample and m.get("error_ratio_of_others", np.inf) < limits.mild_overfit_ratio
+    if overfits(gap, m["error_ratio"], limits) and not one_row:
         lost_most = m["cv_score"] - floor < (m["train_score"] - floor) / 2
         # With rows to spare, a gap under ordered or grouped folds comes from the structure, not from too many terms.
         structural = m["fold_kind"] in ("ordered", "grouped") and m["columns_per_row"] < 0.05
@@ -127,6 +140,8 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
         and m["test_error_ratio"] - 2 * m["test_error_ratio_se"] > 1
     ):
         yield Finding("overfit", "warning", [], params | {"score": m["test_score"]}, "test")
+    elif overfits(gap, m["error_ratio"], limits):
+        yield Finding("overfit", "info", [], params | {"label": m["worst_row"]}, "one-row")
     elif gap >= limits.overfit_gap and m["error_ratio"] >= limits.mild_overfit_ratio:
         yield Finding("overfit", "info", [], params, "mild")
     else:
