@@ -1,8 +1,9 @@
 """Whether a column's distribution has moved, from the summaries of two runs.
 
-Numbers get Welch's test of the means, sized by Cohen's d, and the Kolmogorov-Smirnov test on the least distance that
-the stored quantiles allow. Categories get Pearson's test of homogeneity, sized by the angle between the square roots
-of their shares, which for two levels is Cohen's h (Cohen 1988, Statistical Power Analysis, chapters 2 and 6).
+Numbers get Welch's test of the means, sized by Cohen's d, and Kuiper's (1960) test, on the least distance that the
+stored quantiles allow; it sees a change of spread far sooner than Kolmogorov-Smirnov.
+Categories get Pearson's test of homogeneity, sized by the angle between the square roots of their shares, which for
+two levels is Cohen's h (Cohen 1988, Statistical Power Analysis, chapters 2 and 6).
 """
 
 import math
@@ -80,8 +81,11 @@ def _shapes(old: ColumnSummary, new: ColumnSummary, old_rows: int, new_rows: int
     steps = np.subtract.outer(np.linspace(0, 1, len(first)), np.linspace(0, 1, len(second)))
     gaps = np.subtract.outer(first, second)
     apart = np.abs(gaps) > _ROUNDING * np.abs(first)[:, None]
-    distance = round(float(np.abs(steps)[apart & (gaps * steps < 0)].max(initial=0)), 6)
-    p = special.kolmogorov(distance * math.sqrt(old_rows * new_rows / (old_rows + new_rows)))
+    above, below = steps[apart & (gaps < 0)].max(initial=0), -steps[apart & (gaps > 0)].min(initial=0)
+    distance = round(float(above + below), 6)
+    # The first term of Kuiper's series, which is all that counts in the tail.
+    squared = distance**2 * old_rows * new_rows / (old_rows + new_rows)
+    p = 2 * (4 * squared - 1) * math.exp(-2 * squared) if squared > 1 else 1.0
     return _Test("shape", distance, float(p), {"before": old.sd, "after": new.sd})
 
 

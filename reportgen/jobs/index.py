@@ -67,7 +67,7 @@ def write_index(job_file: JobFile, states: Mapping[str, JobState], now: datetime
         try:
             write_atomically(path, content)
         except OSError as error:
-            if error.errno != errno.ENOSPC:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                 raise
             # The old page would go on showing green, and its space may be just enough for the new one.
             path.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """Users' names as names of files, on any system."""
 
 import re
+import sys
 from collections.abc import Iterable
 
 _LONGEST_NAME = 60
@@ -16,9 +17,12 @@ def is_folder_name(name: str) -> bool:
 def slugs(names: Iterable[str]) -> dict[str, str]:
     """A part of a file name for each name. They differ even where case is ignored."""
     taken: set[str] = set()
-    chosen = {}
+    chosen, encoding = {}, sys.getfilesystemencoding()
     for name in names:
-        stem = re.sub(r"\W+", "-", name)[:_LONGEST_SLUG].strip("-") or "segment"
+        stem = (
+            re.sub(r"\W+", "-", name.encode(encoding, "replace").decode(encoding))[:_LONGEST_SLUG].strip("-")
+            or "segment"
+        )
         slug, number = stem, 1
         while slug.casefold() in taken:
             number += 1

@@ -11,6 +11,7 @@ import os
 import signal
 import threading
 import traceback
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -89,6 +90,8 @@ def as_reportgen_error(error: Exception) -> ReportgenError:
         plain = type(error)(str(error))
     elif isinstance(error, OSError) and error.strerror:
         plain = OutputError(f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}.")
+    elif isinstance(error, UnicodeEncodeError):
+        plain = OutputError(f"This system's {error.encoding} encoding can't spell a name. Set PYTHONUTF8=1.")
     else:
         plain = OutputError(f"reportgen failed: {type(error).__name__}: {error}")
     plain.add_note("".join(traceback.format_exception(error)))
@@ -112,6 +115,8 @@ class _Process:
     def __init__(self) -> None:
         # Dask's workers are daemons, which may not start processes lest they orphan them. The lifeline sees to that.
         multiprocessing.current_process().daemon = False
+        # Loky replaces a process that has grown large. That needs nobody's attention, and cron would mail it.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
         childs_end, self._lifeline = multiprocessing.Pipe(duplex=False)
         self._executor = ProcessPoolExecutor(
             1, timeout=_IDLE_SECONDS, initializer=_start, initargs=(childs_end,), env={"OPENBLAS_NUM_THREADS": "1"}
@@ -163,7 +168,8 @@ def _start(lifeline: Connection) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_with_parent, daemon=True).start()
-    gc.set_threshold(200_000, 50, 100)
+    # Seldom, as for a lone audit, but not never: each report's layout is some tens of megabytes of cycles.
+    gc.set_threshold(200_000, 2, 2)
 
 
 def _load_libraries() -> None:

@@ -74,8 +74,8 @@ def test_shares_are_sized_as_cohens_h_and_name_the_level_that_grew():
 def test_the_distance_from_quantiles_is_near_the_true_one_and_never_above_it():
     random = np.random.default_rng(3)
     before, after = random.normal(0, 1, 5000), random.normal(0, 4, 5000)
-    true = stats.ks_2samp(before, after).statistic
-    assert true - 0.1 <= drift(before, after)["size"] <= true
+    true = sum(stats.ks_2samp(before, after, alternative=side).statistic for side in ("less", "greater"))
+    assert true - 0.15 <= drift(before, after)["size"] <= true
 
 
 def test_a_constant_drifts_only_when_it_changes():
