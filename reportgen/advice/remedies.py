@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.advice.adoption import options_for, scikit_learn_lines
-from reportgen.advice.candidates import Candidate, called_for
+from reportgen.advice import pruning, reshaping
+from reportgen.advice.adoption import options_for
+from reportgen.advice.candidate import Candidate
+from reportgen.advice.penalties import PENALISED, after_penalty, coefficient_table, paths_chart, penalised
 from reportgen.advice.verdicts import answered_by_errors
 from reportgen.checks import (
     classification,
@@ -22,27 +24,22 @@ from reportgen.checks import (
 )
 from reportgen.checks.base import remark
 from reportgen.checks.battery import Outcome, assess, name_of
-from reportgen.checks.layers import curve, layer
+from reportgen.checks.layers import layer
 from reportgen.model.parallel import thread_map
-from reportgen.model.scores import plain_score
 from reportgen.model.study import Study
-from reportgen.results import Chart, CheckResult, Finding, Layer, Note, Panel, Row
+from reportgen.results import Chart, CheckResult, Finding, Note, Panel, Row
 
-PENALISED = ("ridge", "lasso", "elastic_net", "components")
 _MODEL_CHECKS = (
     fit, leakage, sample_size, collinearity, linearity, variance, normality, independence, influence, overfit,
     classification,
 )  # fmt: skip
 # Findings about prediction, where a better score is worth having even if the warning stays.
 _WORTH_EASING = ("nonlinearity", "overfit")
-_PATHS_DRAWN = 10
-_PATHS_NAMED = 3
 
 
 def try_remedies(study: Study, findings: list[Finding]) -> Outcome:
     sample, warnings = study.sample, {f.code: f for f in findings if f.reaches("warning")}
-    aliased = set(warnings["aliased"].params["names"]) if "aliased" in warnings else set()
-    candidates = [*_penalised(study), *called_for(study, warnings, aliased)]
+    candidates = [*penalised(study), *_called_for(study, warnings)]
     if not candidates:
         return Outcome(CheckResult("not_applicable", reason=Note("nothing-to-try")), [])
 
@@ -50,7 +47,7 @@ def try_remedies(study: Study, findings: list[Finding]) -> Outcome:
     # A finding that the sample does not show can't be seen to go away.
     before = checked if sample is study or not any(c.study for c in candidates) else _warnings(sample)
     after = thread_map(
-        lambda c: _warnings(c.study) if c.study else _after_penalty(c, study, before),
+        lambda c: _warnings(c.study) if c.study else after_penalty(c, study, before),
         candidates,
         sample.design.matrix.size,
     )
@@ -68,8 +65,8 @@ def try_remedies(study: Study, findings: list[Finding]) -> Outcome:
     metrics = {"recommended": best and best["name"], "rows": len(sample.design), "sampled": sample is not study}
     tables, charts = {"candidates": table}, {"candidates": _candidates_chart(table)}
     if study.exploration.possible:
-        tables["penalised"] = _penalised_coefficients(study)
-        charts["paths"] = Chart([_path(study, name) for name in ("ridge", "lasso")])
+        tables["penalised"] = coefficient_table(study)
+        charts["paths"] = paths_chart(study)
     if best:
         said = remark(
             "penalised" if best["kind"] in PENALISED else "leak" if best["kind"] == "drop_leak" else "recommended"
@@ -79,33 +76,25 @@ def try_remedies(study: Study, findings: list[Finding]) -> Outcome:
     return Outcome(CheckResult(metrics=metrics, tables=tables, charts=charts, remarks=[said]), [])
 
 
-def _penalised(study: Study) -> Iterator[Candidate]:
-    exploration = study.exploration
-    for name in PENALISED if exploration.possible else ():
-        if tuned := exploration.tuned.get(name):
-            assert tuned.final.coefficients is not None
-            size, screened = tuned.grid[tuned.best], len(exploration.whole.columns)
-            is_screened = screened < len(exploration.design.names) - exploration.design.intercept
-            code = scikit_learn_lines(
-                name, size, len(exploration.design), study.design.logistic, screened * is_screened
-            )
-            count = int(size) + 1 if name == "components" else np.count_nonzero(tuned.final.coefficients[:, tuned.best])
-            params = {"penalty": size, "code": code, "optimism": tuned.flattered.value - tuned.nested.value}
-            yield Candidate(name, name, ("overfit",), tuned.nested, int(count), params=params)
+def _called_for(study: Study, warnings: dict[str, Finding]) -> Iterator[Candidate]:
+    if "leakage" in warnings:
+        yield from pruning.without_leaks(study.sample, warnings["leakage"].columns)
+        return  # nothing else can be judged while the answer is among the predictors
+    if "aliased" in warnings:
+        yield from pruning.without_aliases(study)
+    if "collinearity" in warnings:
+        yield from pruning.untangled(study.sample)
+    if "nonlinearity" in warnings:
+        yield from reshaping.reshaped(study, warnings["nonlinearity"].columns)
+    if warnings.keys() & {"heteroscedasticity", "non-normal", "nonlinearity"}:
+        yield from reshaping.rescaled_targets(study)
+    if study.exploration.possible:
+        yield from pruning.selected_subset(study, bool(warnings.keys() & {"overfit", "too-few-rows"}))
 
 
 def _warnings(study: Study) -> set[str]:
     findings = [finding for check in _MODEL_CHECKS for finding in assess(check, study, charts=False).findings]
     return {f.code for f in findings if f.reaches("warning") and not answered_by_errors(f, study.settings)}
-
-
-def _after_penalty(candidate: Candidate, study: Study, before: set[str]) -> set[str]:
-    """A penalty can cure overfitting; the other findings are about the data and stay."""
-    design, tuned = study.sample.design, study.exploration.tuned[candidate.name]
-    fitted = tuned.final.predictions[:, tuned.best]
-    gap = plain_score(design.y, fitted, design.logistic) - candidate.score.value
-    ratio = (1 - candidate.score.skill) * study.sample.scorer.variance / np.mean((design.y - fitted) ** 2)
-    return before if overfit.overfits(gap, ratio, study.settings.thresholds) else before - {"overfit"}
 
 
 def _row(candidate: Candidate, study: Study, removes: set[str], adds: set[str]) -> Row:
@@ -142,7 +131,7 @@ def _helps(row: Row, study: Study, warnings: dict[str, Finding]) -> bool:
     if shrinks and study.sample is not study and "overfit" not in warnings:
         return False  # a sample flatters whatever guards against overfitting
     better = row["gain"] > max(2 * row["gain_se"], worthwhile)
-    no_worse = row["gain"] > (0 if row["kind"] in PENALISED else -max(min(row["gain_se"], 0.1), worthwhile))
+    no_worse = row["gain"] > (0 if shrinks else -max(min(row["gain_se"], 3 * worthwhile), worthwhile))
     return bool(better or (no_worse and len(row["removes"]) > len(row["adds"])))
 
 
@@ -167,11 +156,12 @@ def remedy_for(code: str, table: list[Row], recommended: str | None) -> str | No
         return code == row["answers"][0] and code in _WORTH_EASING
 
     meant = [row for row in table if row["helps"] and serves(row)]
-    best = max(
-        meant,
-        key=lambda r: (code in r["removes"], r["name"] == recommended, r["kind"] not in PENALISED, r["gain"]),
-        default=None,
-    )
+
+    def merit(row: Row) -> tuple:
+        fitting = (code in row["removes"], code in row["answers"], row["name"] == recommended)
+        return *fitting, row["kind"] not in PENALISED, row["gain"]
+
+    best = max(meant, key=merit, default=None)
     return best["name"] if best else None
 
 
@@ -182,31 +172,3 @@ def _candidates_chart(table: list[Row]) -> Chart:
     bounds = [np.clip(difference + k * margin, -reach, np.inf) for k in (0, -2, 2)]
     layers = [layer("vline", [0], tone="muted"), layer("intervals", bounds[0], range(len(rows)), *bounds[1:])]
     return Chart([Panel("candidates", layers, rows=[row["name"] for row in rows])])
-
-
-def _penalised_coefficients(study: Study) -> list[Row]:
-    """In the data's units; the largest effects first, after the intercept."""
-    training, design = study.exploration.whole, study.sample.design
-    columns, weight = {}, np.zeros(len(training.columns))
-    for name, tuned in study.exploration.tuned.items():
-        if name in PENALISED and tuned.final.coefficients is not None:
-            chosen = tuned.final.coefficients[:, tuned.best]
-            slopes = chosen[1:] / training.sd / design.scale[training.columns]
-            means = training.mean * design.scale[training.columns] + design.centre[training.columns]
-            columns[name], weight = np.r_[chosen[0] - means @ slopes, slopes], weight + np.abs(chosen[1:])
-    names = ["Intercept", *(design.names[j] for j in training.columns)]
-    order = [0, *(1 + np.argsort(-weight, kind="stable"))]
-    return [{"name": names[k]} | {name: values[k] for name, values in columns.items()} for k in order]
-
-
-def _path(study: Study, name: str) -> Panel:
-    tuned, training, design = study.exploration.tuned[name], study.exploration.whole, study.sample.design
-    assert tuned.final.coefficients is not None
-    paths = tuned.final.coefficients[1:] / (1 if design.logistic else design.y.std())
-    leading = np.lexsort((-np.abs(paths[:, -1]), -np.abs(paths[:, tuned.best])))[:_PATHS_DRAWN]
-    lines = [curve(tuned.grid, paths[j], tone="muted") for j in leading[_PATHS_NAMED:]]
-    lines += [
-        curve(tuned.grid, paths[j], tone=tone, legend=f"column:{design.names[training.columns[j]]}")
-        for j, tone in zip(leading, ("main", "second", "third"), strict=False)
-    ]
-    return Panel(name, [*lines, Layer("vline", [float(tuned.grid[tuned.best])], tone="alert")], x_scale="log")

@@ -9,14 +9,14 @@ from reportgen.checks.base import Judgement, NotApplicable, remark
 from reportgen.checks.layers import curve, layer, points
 from reportgen.model.exploration import FEWEST_ROWS, Tuned
 from reportgen.model.learning import learning_curves
-from reportgen.model.scores import Score, standard_error
+from reportgen.model.scores import Score, r_squared, standard_error
 from reportgen.model.study import Study
 from reportgen.results import Chart, CheckResult, Finding, Layer, Panel, Row
 from reportgen.settings import Thresholds
 
 RIVALS = ("tree", "tree_by_leaf", "tree_pruned", "polynomial", "forward", "backward", "svm")
 _GRAPHS = {"tree": "log", "polynomial": "integer", "forward": "integer"}
-_STILL_RISING = 0.03  # share of the squared error that the last doubling of rows removed
+_STILL_RISING = 0.05  # the share of the squared error that more rows must promise to remove
 
 
 def measure(study: Study) -> CheckResult:
@@ -48,6 +48,7 @@ def measure(study: Study) -> CheckResult:
         "enough_terms": _enough(forward),
         "terms": len(terms),
         "steps": len(selection),
+        "training_skill": r_squared(sample.design.y, sample.fit.fitted),
         "lift": lift,
         "lift_se": lift_se,
         "overall_p": np.nan if study.roles.time or study.roles.group else _overall_p(study),
@@ -105,7 +106,9 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
         )
     if len(learning := result.tables["learning"]) > 1:
         before, now = learning[-2:]
-        rising = [key for key in ("model", "tree") if now[key] - before[key] > _STILL_RISING * max(1 - now[key], 0.05)]
+        # A linear model's limit lies about midway between its training and held-out skill, which is steadier than its curve.
+        gains = {"model": (m["training_skill"] - now["model"]) / 2, "tree": now["tree"] - before["tree"]}
+        rising = [key for key, gain in gains.items() if gain > _STILL_RISING * max(1 - now[key], 0.01)]
         yield remark(f"more-rows-{'-'.join(rising) or 'neither'}")
 
 

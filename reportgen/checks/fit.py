@@ -101,6 +101,10 @@ def _coefficients(study: Study, withheld: np.ndarray) -> list[Row]:
     design, fit, inference = study.design, study.fit, study.inference
     aliased = ~np.isin(np.arange(len(design.names)), fit.columns)
     estimate = np.where(aliased, np.nan, fit.estimates)
+    if fit.perfect and not design.logistic and not fit.saturated:
+        # In an exact fit, a coefficient that moves no prediction is a zero blurred by rounding.
+        reach = np.abs(estimate) * np.hypot(design.scale, design.centre)
+        estimate[reach < 1e-13 * np.nanmax(reach)] = 0
     missing = np.full(len(estimate), np.nan)
     se = np.where(withheld, np.nan, missing if withheld.all() else inference.se)
     margin = inference.critical_value(study.settings.alpha) * se

@@ -40,7 +40,7 @@ def learning_curves(own: Score, exploration: Exploration) -> list[Row]:
 
     jobs = [(size, k) for size in sizes for k in range(len(pairs))]
     totals = np.reshape(thread_map(errors, jobs, design.matrix.size), (len(sizes), len(pairs), 2)).sum(axis=1)
-    skills = [*(1 - totals / (len(scorer.tested) * scorer.variance)), (own.skill, tree.held_out_skill[tree.best])]
+    skills = [*(1 - totals / (len(scorer.tested) * scorer.variance)), (own.skill, tree.nested.skill)]
     return [
         {"name": str(size), "rows": size, "model": model, "tree": other}
         for size, (model, other) in zip([*sizes, round(full)], skills, strict=True)

@@ -20,6 +20,8 @@ FLAWED = {
     "curve": ("nonlinearity", BASE.assign(y=BASE.y + 1.5 * BASE.c**2)),
     "curve, blanks and an odd name": ("nonlinearity", BLANKS),
     "logarithm": ("nonlinearity", BASE.assign(y=BASE.y + 6 * np.log(BASE.b - 0.99), b=BASE.b - 0.99)),
+    "interaction": ("nonlinearity", BASE.assign(y=BASE.y + (BASE.a - 10) * (5 - BASE.b))),
+    "two leaks": ("leakage", BASE.assign(tax=BASE.y / 20, cost=BASE.y * 0.7 + RNG.normal(0, 0.01, 400))),
     "twin": ("collinearity", BASE.assign(twin=BASE.a + RNG.normal(0, 0.2, 400))),
     "sum": ("aliased", BASE.assign(total=BASE.a + BASE.b)),
     "multiplicative": ("heteroscedasticity", BASE.assign(y=np.exp(BASE.y / 8))),

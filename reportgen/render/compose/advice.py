@@ -62,6 +62,8 @@ def remedies_section(context: Context) -> Iterator[Block]:
     wording = wording.sharing(rescaled=any(row["kind"] == "rescale_target" for row in candidates))
     best = next((row for row in candidates if row["name"] == result.metrics["recommended"]), None)
     wording = wording.sharing(too_simple=context.metrics("complexity").get("conclusion") == "too_simple")
+    if any((f.code, f.variant) == ("suspect-values", "codes") for f in context.audit.findings):
+        yield Paragraph(wording.text("remedies.data-first"))
     values = {"before": candidates[0]["cv_score"], **(_described(context, best) if best else {})}
     yield Paragraph(wording.text(f"checks.remedies.remarks.{result.remarks[0].code}", **values))
     if best:

@@ -9,6 +9,7 @@ from reportgen.render.wording import Wording, joined, spans
 from reportgen.results import Finding
 
 _LONGEST_INLINE_OPTIONS = 70
+_MENDED_BY_ERRORS = ("heteroscedasticity", "autocorrelation")
 
 
 def said(wording: Wording, finding: Finding, part: str) -> str:
@@ -45,6 +46,8 @@ def callout(context: Context, story: list[Finding]) -> Callout:
             way = wording.phrase(f"findings.{finding.code}.refit")
             sentences.append(wording.phrase(f"finding.{outcome}", way=way, terms=finding.changed_terms))
     sentences += _what_to_do(context, story)
+    # Robust errors are still owed for a consequence that no remedy removes.
+    sentences += [said(wording, f, "advice") for f in effects if f.code in _MENDED_BY_ERRORS and not f.remedy]
     if all(finding.muted for finding in story):
         sentences.append(wording.phrase("finding.muted"))
     context.told += story
@@ -55,9 +58,12 @@ def callout(context: Context, story: list[Finding]) -> Callout:
 def _what_to_do(context: Context, story: list[Finding]) -> list[str]:
     wording, candidates = context.wording, {row["name"]: row for row in context.rows("remedies", "candidates")}
     cured = next((finding for finding in story if finding.remedy), None)
-    if cured is None:
+    # Bad values in the data come before any change to the model.
+    if cured is None or story[0].code == "suspect-values":
         return [said(wording, story[0], "advice")]
     row = candidates[str(cured.remedy)]
+    if cured.code in row["removes"] and any(told.remedy == cured.remedy for told in context.told):
+        return [wording.phrase("finding.remedy-again", remedy=candidate_label(wording, row))]
     options = shlex.join(row["options"])
     tried = wording.phrase(
         "finding.remedy-removes" if cured.code in row["removes"] else "finding.remedy-eases",

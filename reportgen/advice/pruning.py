@@ -1,0 +1,73 @@
+"""Candidates with fewer terms."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.advice.candidate import Candidate
+from reportgen.checks import leakage
+from reportgen.checks.battery import assess
+from reportgen.model.study import Study
+
+_OF_TOO_MANY_TERMS = ("overfit", "too-few-rows", "perfect-fit", "separation", "miscalibration")
+_MOST_LEAKS = 6
+_MOST_STEPWISE_DROPS = 12
+# After dropping, predictors should sit well under the limit and not just scrape by.
+_COMFORTABLE_SHARE_OF_VIF = 0.8
+_TEMPTING_GAIN = 0.01
+
+
+def _dropping(sample: Study, kind: str, answers: tuple[str, ...], columns: list[str]) -> Iterator[Candidate]:
+    formula = sample.design.formula.without(set(columns))
+    if formula.terms and formula != sample.design.formula:
+        yield Candidate.of(sample.variant(formula), kind, answers, columns=columns)
+
+
+def without_leaks(sample: Study, columns: list[str]) -> Iterator[Candidate]:
+    """One leak often hides another, as a tax hides the subtotal."""
+    for _ in range(_MOST_LEAKS):
+        formula = sample.design.formula.without(set(columns))
+        found = assess(leakage, sample.variant(formula), charts=False).findings if formula.terms else []
+        if not found or not formula.without(set(found[0].columns)).terms:
+            break
+        columns = columns + found[0].columns
+    return _dropping(sample, "drop_leak", ("leakage", "perfect-fit", "separation"), columns)
+
+
+def without_aliases(study: Study) -> Iterator[Candidate]:
+    idle = [name for name, at in study.design.own_columns.items() if study.factors.aliases.keys() >= set(at)]
+    return _dropping(study.sample, "drop_aliased", ("aliased",), idle)
+
+
+def untangled(sample: Study) -> Iterator[Candidate]:
+    """Who stays is decided by the predictors alone, so the target has no say and the scores stay honest."""
+    overlap, limits, answers = sample.overlap, sample.settings.thresholds, ("collinearity", *_OF_TOO_MANY_TERMS)
+    surplus = []
+    for members in overlap.groups(limits):
+        # The most central member stands for its group best; of equals, the first.
+        central = members[int(np.round(np.sum(overlap.correlations(members) ** 2, axis=0), 9).argmax())]
+        surplus += [name for name in members if name != central]
+    yield from _dropping(sample, "one_per_group", answers, surplus)
+
+    if 1 < len(surplus) <= _MOST_STEPWISE_DROPS:
+        columns, vifs = dict(overlap.columns), overlap.vif
+        while vifs and max(vifs.values()) >= _COMFORTABLE_SHARE_OF_VIF * limits.vif:
+            del columns[max(vifs, key=vifs.__getitem__)]
+            vifs = overlap.vifs(columns)
+        fewest = [name for name in overlap.columns if name not in columns]
+        if len(fewest) < len(surplus):
+            yield from _dropping(sample, "drop_fewest", answers, fewest)
+
+
+def selected_subset(study: Study, called_for: bool) -> Iterator[Candidate]:
+    sample, forward = study.sample, study.exploration.tuned["forward"]
+    terms = list(sample.design.spans)
+    kept = tuple(terms[term] for term in sorted(forward.final.order[: forward.best]))
+    if (called_for or forward.nested.skill > sample.score.skill + _TEMPTING_GAIN) and 0 < len(kept) < len(terms):
+        variant = sample.variant(replace(sample.design.formula, terms=kept))
+        candidate = Candidate.of(
+            variant, "subset", (*_OF_TOO_MANY_TERMS, "collinearity"), columns=[t.name for t in kept]
+        )
+        # The subset was chosen with the target, so only its nested score is honest.
+        yield replace(candidate, score=forward.nested)
