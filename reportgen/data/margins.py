@@ -26,7 +26,8 @@ def trim(table: RawTable) -> None:
     columns = list(table.columns)
     kept = [bool(name.strip()) or not _blank(column).all() for name, column in zip(table.header, columns, strict=True)]
     if not all(kept):
-        table.ledger.note("empty-columns", n=kept.count(False))
+        gaps = [position for position, keep in enumerate(kept) if not keep and any(kept[position:])]
+        table.ledger.note("empty-columns", n=kept.count(False), gaps=gaps)
     table.header = [name for name, keep in zip(table.header, kept, strict=True) if keep]
     table.columns = columns = [column for column, keep in zip(columns, kept, strict=True) if keep]
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.data.table import Column, Table
 from reportgen.model.coding import CategoryCoding, Coding
-from reportgen.model.design import Design
+from reportgen.model.design import Design, contrasts
 from reportgen.model.expressions import as_python
 from reportgen.model.parallel import thread_map
 from reportgen.model.target import Target
@@ -48,10 +48,10 @@ def summarise_model(design: Design, target: Target) -> ModelSummary:
     terms = [
         {
             "name": term.name,
-            "factors": [_described(factor, design.codings[factor]) for factor in term.factors],
-            "coefficients": [design.names[j] for j in span],
+            "factors": [_described(factor, design.codings[factor], every_level) for factor, every_level in coded],
+            "coefficients": [design.names[j] for j in design.spans[term]],
         }
-        for term, span in design.spans.items()
+        for term, coded in contrasts(design.formula, design.codings)
     ]
     return ModelSummary(
         family="logistic" if design.logistic else "linear",
@@ -65,9 +65,9 @@ def summarise_model(design: Design, target: Target) -> ModelSummary:
     )
 
 
-def _described(factor: Factor, coding: Coding | None = None) -> Row:
+def _described(factor: Factor, coding: Coding | None = None, every_level: bool = False) -> Row:
     row: Row = {"name": factor.name, "columns": list(factor.columns), "form": factor.form}
     if isinstance(coding, CategoryCoding):
-        return row | {"form": "category", "levels": list(coding.levels)}
+        return row | {"form": "category", "levels": list(coding.levels), "every_level": every_level}
     row["expression"] = as_python(factor)
     return row | ({"degree": factor.degree, "raw": factor.raw} if factor.form in ("poly", "power") else {})

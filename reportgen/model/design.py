@@ -115,7 +115,7 @@ class Design:
 def _layout(formula: Formula, codings: dict[Factor, Coding], table: Table) -> dict[Term, list[tuple[Piece, ...]]]:
     parts = {
         term: [codings[factor].pieces(table, every_level) for factor, every_level in coded]
-        for term, coded in _contrasts(formula, codings)
+        for term, coded in contrasts(formula, codings)
     }
     widths = {term: math.prod(map(len, pieces)) for term, pieces in parts.items()}
     width = sum(widths.values())
@@ -130,7 +130,7 @@ def _layout(formula: Formula, codings: dict[Factor, Coding], table: Table) -> di
     return {term: [mix[::-1] for mix in itertools.product(*pieces[::-1])] for term, pieces in parts.items()}
 
 
-def _contrasts(formula: Formula, codings: dict[Factor, Coding]) -> Iterator[tuple[Term, list[tuple[Factor, bool]]]]:
+def contrasts(formula: Formula, codings: dict[Factor, Coding]) -> Iterator[tuple[Term, list[tuple[Factor, bool]]]]:
     """R's rule: a category keeps its first level only where the rest of its term is not already in the model."""
     constant_spanned = formula.intercept
     for position, term in enumerate(formula.terms):

@@ -1,0 +1,39 @@
+"""The bundle's script, which recomputes an audit's core numbers without reportgen."""
+
+from functools import cache
+
+import jinja2
+
+from reportgen.render.script.fitting import fitting_values
+from reportgen.render.script.reading import reading_values
+from reportgen.render.theme import BUILTIN_TEMPLATES
+from reportgen.results import AuditRecord
+
+_LONGEST_INLINE = 80
+
+
+def reproduction_script(audit: AuditRecord) -> str:
+    return _template().render(reading_values(audit) | fitting_values(audit))
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(BUILTIN_TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["literal"] = _literal
+    return environment.get_template("reproduce.py.j2")
+
+
+def _literal(value: object) -> str:
+    """A value as Python writes it, so that a user's text is only ever a string."""
+    if len(repr(value)) > _LONGEST_INLINE:
+        if isinstance(value, dict):
+            return "{\n" + "".join(f"    {key!r}: {item!r},\n" for key, item in value.items()) + "}"
+        if isinstance(value, list):
+            return "[\n" + "".join(f"    {item!r},\n" for item in value) + "]"
+    return repr(value)

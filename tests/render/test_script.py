@@ -1,0 +1,223 @@
+import ast
+import os
+import runpy
+import sqlite3
+import subprocess
+import sys
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+import reportgen
+from reportgen.render.script import reproduction_script
+from reportgen.results.plain import to_json
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+ROWS = 90
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(0)
+    a, b = rng.uniform(1, 9, ROWS).round(2), rng.normal(3000, 900, ROWS).round(1)
+    kind = rng.choice(["low", "Mid", "top"], ROWS)
+    y = (20 + 2 * a - b / 500 + 3 * (kind == "top") + rng.normal(0, 2, ROWS)).round(2)
+    return pd.DataFrame({"a": a, "b": b, "kind": kind, "y": y})
+
+
+@pytest.fixture
+def structured(frame):
+    rng = np.random.default_rng(1)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 60, ROWS), "D")
+    return frame.assign(
+        won=np.where(frame.y + rng.normal(0, 8, ROWS) > 25, "yes", "no"),
+        shop=rng.choice([f"{letter}_{k}" for letter in "aB" for k in range(7)] + ["a1"], ROWS),
+        day=days.strftime("%d/%m/%Y"),
+        size=rng.choice([4.0, 6.0, 10.0], ROWS),
+    )
+
+
+@pytest.fixture
+def reproduce(tmp_path, monkeypatch, capsys):
+    """Runs an audit's script, which exits if a number differs, and gives its table. In-process, to import only once."""
+
+    def run(audit, *arguments):
+        (tmp_path / "audit.json").write_text(to_json(audit), encoding="utf-8")
+        (tmp_path / "reproduce.py").write_text(reproduction_script(audit), encoding="utf-8")
+        monkeypatch.setattr(sys, "argv", ["reproduce.py", *map(str, arguments)])
+        with pd.option_context("display.unicode.east_asian_width", False):
+            table = runpy.run_path(str(tmp_path / "reproduce.py"))["table"]
+        assert "agree with the report" in capsys.readouterr().out
+        assert table.recomputed["rows used"] == audit.data.rows_used
+        return table.recomputed
+
+    return run
+
+
+def assert_core_numbers(recomputed, audit):
+    for row in audit.checks["fit"].tables["coefficients"]:
+        for label, key in (("estimate", "estimate"), ("SE", "se")):
+            if row[key] is not None:
+                assert recomputed[f"{label} {row['name']}"] == pytest.approx(row[key], rel=1e-5)
+    for row in audit.checks["collinearity"].tables["vif"]:
+        assert recomputed[f"VIF {row['name']}"] == pytest.approx(row["gvif"], rel=1e-5)
+    assert recomputed["Durbin-Watson"] == pytest.approx(audit.checks["independence"].metrics["durbin_watson"], rel=1e-5)
+    assert recomputed.iloc[-1] == pytest.approx(audit.checks["overfit"].metrics["cv_score"], rel=1e-5)
+
+
+def saved(frame, folder, **options):
+    frame.to_csv(folder / "data.csv", index=False, **options)
+    return folder / "data.csv"
+
+
+def test_a_real_bundle_reproduces_its_numbers_without_reportgen(tmp_path):
+    audit = reportgen.audit(EXAMPLES / "scores-ko.csv", target="기말고사")
+    audit.save(tmp_path / "report.zip")
+    with zipfile.ZipFile(tmp_path / "report.zip") as bundle:
+        bundle.extractall(tmp_path)
+    script = tmp_path / "reproduce.py"
+    assert "reportgen" not in script.read_text(encoding="utf-8").replace(repr(str(EXAMPLES / "scores-ko.csv")), "")
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    run = subprocess.run([sys.executable, script], capture_output=True, text=True, env=environment, check=False)
+    assert (run.returncode, run.stderr) == (0, "")
+    line = next(line for line in run.stdout.splitlines() if line.startswith("R-squared"))
+    assert [float(text) for text in line.split()[1:]] == pytest.approx([audit.checks["fit"].metrics["r2"]] * 2)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"formula": "log(y) ~ kind * a + sqrt(b) + I(a**2) + I((a > 3) + (b > 2500))", "errors": "hc3"},
+        {"formula": "y ~ poly(a, 3) + poly(b, 2, raw=True) + kind:C(size)", "folds": 4, "seed": 7},
+        {"formula": "y ~ kind + a + kind:b + 0"},
+        {"formula": "y ~ a + I(2 * a) + b + size", "categorical": "size"},
+        {"formula": "y ~ a + kind", "group": "shop", "errors": "cluster"},
+        {"formula": "y ~ a + day", "time": "day", "group": "shop", "errors": "hac"},
+        {"formula": "won ~ a + b + kind", "positive": "no", "errors": "hc3"},
+        {"formula": "won ~ a + b", "group": "shop", "errors": "cluster"},
+        {"formula": "I(y > 25) ~ a + b + 0", "time": "day", "errors": "hac", "folds": 3},
+        {"target": "won", "family": "linear", "drop": ["shop", "y"]},
+    ],
+    ids=lambda options: options.get("formula", "linear probability"),
+)
+def test_models(structured, tmp_path, reproduce, options):
+    audit = reportgen.audit(saved(structured, tmp_path), **options)
+    assert_core_numbers(reproduce(audit), audit)
+
+
+def test_blank_categories_missing_codes_and_a_level_with_one_row(frame, tmp_path, reproduce):
+    frame.loc[:5, "kind"] = ["", "NA", "", "LOW ", "mid", "odd"]
+    frame.loc[10:12, "a"] = -200
+    path = saved(frame, tmp_path)
+    audit = reportgen.audit(path, target="y", na="-200", errors="hc3")
+    recomputed = reproduce(audit)
+    assert_core_numbers(recomputed, audit)
+    assert recomputed["rows used"] == ROWS - 3
+    assert audit.model.terms[-1]["factors"][0]["levels"] == ["low", "Mid", "odd", "top", "(blank)"]
+    assert reproduce(reportgen.audit(path, formula="y ~ b + kind"))["rows used"] == ROWS - 3
+
+
+def test_semicolons_decimal_commas_titles_and_totals(frame, tmp_path, reproduce):
+    swap = str.maketrans(",.", ".,")
+    rows = [f"{r.kind};;" + f"{r.a};{r.b:,} €;{r.y}".translate(swap) for r in frame.itertuples()]
+    total = f"{frame.a.sum():.2f};{frame.b.sum():,.1f} €;{frame.y.sum():.2f}".translate(swap)
+    lines = ["Verkäufe 2024", "", "Art;; a ;b;y", *rows, f"Total;;{total}", "", "Source: our own"]
+    (tmp_path / "data.csv").write_text("\n".join(lines), encoding="cp1252")
+    audit = reportgen.audit(tmp_path / "data.csv", target="y", encoding="cp1252")
+    assert audit.data.rows_used == ROWS
+    assert_core_numbers(reproduce(audit), audit)
+
+
+def write_workbook(frame, path):
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"About": ["Nothing here"]}).to_excel(book, sheet_name="Cover", index=False)
+        frame.to_excel(book, sheet_name="Rows", index=False, startrow=3, startcol=1)
+
+
+def write_sqlite(frame, path):
+    with closing(sqlite3.connect(path)) as connection:
+        frame.to_sql("rows", connection, index=False)
+
+
+def write_spss(frame, path):
+    names = {1.0: "top", 2.0: "low", 3.0: "Mid"}
+    coded = frame.assign(kind=frame.kind.map({name: code for code, name in names.items()}))
+    pyreadstat.write_sav(coded, str(path), variable_value_labels={"kind": names})
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("data.xlsx", write_workbook),
+        ("data.db", write_sqlite),
+        ("data.sav", write_spss),
+        ("data.parquet", lambda frame, path: frame.set_index("b").to_parquet(path)),
+        ("data.jsonl", lambda frame, path: frame.to_json(path, orient="records", lines=True)),
+    ],
+)
+def test_formats(frame, tmp_path, reproduce, name, write):
+    write(frame, tmp_path / name)
+    audit = reportgen.audit(tmp_path / name, target="y")
+    assert_core_numbers(reproduce(audit), audit)
+
+
+def test_a_dataframe_is_read_from_the_file_that_its_owner_saves(frame, tmp_path, reproduce):
+    frame = frame.assign(kind=pd.Categorical(frame.kind, ["top", "low", "Mid"]), flag=frame.index % 3 == 0)
+    audit = reportgen.audit(frame, target="y")
+    frame.to_csv(tmp_path / "data.csv")
+    frame.to_parquet(tmp_path / "data.parquet")
+    assert_core_numbers(reproduce(audit, tmp_path / "data.csv"), audit)
+    assert_core_numbers(reproduce(audit, tmp_path / "data.parquet"), audit)
+    with pytest.raises(SystemExit, match="to_csv"):
+        reproduce(audit)
+
+
+def test_each_segment_has_its_own_rows(frame, tmp_path, reproduce):
+    path = saved(frame.replace({"kind": {"Mid": "", "top": "low"}}), tmp_path)
+    segments = reportgen.audit_by(path, "kind", target="y", workers=1).segments
+    assert set(segments) == {"(blank)", "low"}
+    for audit in segments.values():
+        assert_core_numbers(reproduce(audit), audit)
+
+
+def test_more_columns_than_rows(tmp_path, reproduce):
+    wide = pd.DataFrame(np.random.default_rng(2).normal(size=(12, 16))).add_prefix("x")
+    audit = reportgen.audit(saved(wide, tmp_path), target="x0")
+    recomputed = reproduce(audit)
+    assert recomputed["estimate x1"] == pytest.approx(audit.checks["fit"].tables["coefficients"][1]["estimate"])
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_separated_outcomes_compare_only_what_exists(frame, tmp_path, reproduce):
+    audit = reportgen.audit(saved(frame.assign(y=frame.a > 5), tmp_path), target="y")
+    assert list(reproduce(audit).index) == ["rows used", "deviance"]
+
+
+def test_the_users_text_stays_text(frame, tmp_path, reproduce):
+    names = {"a": "'''\"\"\"); raise SystemExit(1) #", "b": "Intercept", "kind": "{{ 7 * 7 }} \\", "y": "{y}`%s"}
+    hostile = frame.replace({"kind": {"top": "']) or exit() #"}}).rename(columns=names)
+    audit = reportgen.audit(saved(hostile, tmp_path), target=names["y"])
+    assert_core_numbers(reproduce(audit), audit)
+    constants = {n.value for n in ast.walk(ast.parse(reproduction_script(audit))) if isinstance(n, ast.Constant)}
+    assert constants >= set(names.values())
+
+    audit.model.target["expression"] = "print('not arithmetic')"
+    with pytest.raises(reportgen.ReportgenError, match="not arithmetic on columns"):
+        reproduction_script(audit)
+
+
+def test_a_plain_audit_gets_a_short_script_that_notices_other_data(frame, tmp_path, reproduce):
+    audit = reportgen.audit(saved(frame, tmp_path), formula="y ~ a + b")
+    script = reproduction_script(audit)
+    assert len(script.splitlines()) < 100
+    assert not any(word in script for word in ("def ", "LEVELS", "regex", "period", "Logistic"))
+    frame.loc[0, "y"] += 1
+    with pytest.raises(SystemExit, match="numbers differ"):
+        reproduce(audit, saved(frame, tmp_path))
+    with pytest.raises(SystemExit, match="There is no file"):
+        reproduce(audit, tmp_path / "gone.csv")
