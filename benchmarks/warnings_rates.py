@@ -13,8 +13,8 @@ import reportgen
 from benchmarks.warnings_tables import HARMFUL, HARMLESS, Kind
 
 # Tables of each kind at each size.
-HARMLESS_PLAN = {30: 3, 100: 12, 200: 8, 500: 8, 2000: 5, 10_000: 1}
-HARMFUL_PLAN = {60: 1, 200: 8, 500: 6, 2000: 3}
+HARMLESS_PLAN = {30: 3, 100: 16, 200: 12, 500: 10, 2000: 8, 10_000: 2}
+HARMFUL_PLAN = {60: 1, 200: 10, 500: 7, 2000: 3}
 LARGEST_ROWS = 100_000
 LARGEST_EVERY = 6  # only one kind in so many gets a table of the largest size
 FEWEST_HARMLESS_ROWS = 100
@@ -37,7 +37,7 @@ class Trial:
     warnings: set[str]
     stories: int  # warnings told apart from the planted one, once findings with one cause are gathered
     textbook: set[str]
-    remedy_scores: bool  # a remedy was recommended or marked as helping
+    remedy_helps: bool
     failed_checks: list[str]
 
     @property
@@ -150,7 +150,7 @@ def main() -> None:
         others = Counter(code for trial in trials if trial.rows >= FEWEST_HARMLESS_ROWS for code in trial.others)
         print("Unplanted warnings:", ", ".join(f"{code} {count}" for code, count in others.most_common()))
         if noise := [trial for trial in trials if trial.kind.code == "no-signal"]:
-            print(f"A remedy helps on {sum(t.remedy_scores for t in noise)} of {len(noise)} tables of pure noise.")
+            print(f"A remedy helps on {sum(t.remedy_helps for t in noise)} of {len(noise)} tables of pure noise.")
         print(f"Checks that failed to run: {sum(len(trial.failed_checks) for trial in trials)}", end="\n\n")
 
 

@@ -146,7 +146,7 @@ def with_square(draft: Draft, as_column: bool) -> None:
     x = (z + draft.random.choice([0, 3, 10])) * draft.random.choice([1, 12])
     draft.add("a", x, z + draft.random.uniform(-1, 1) * z**2)
     if as_column:
-        draft.columns["a_squared"] = np.round(x**2, 3)
+        draft.columns["a_squared"] = np.round(x**2 / draft.random.choice([1, 10]), 3)
     else:
         draft.use_formula("I(a^2)")
 

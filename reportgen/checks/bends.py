@@ -6,6 +6,19 @@ from reportgen.model.fit import Fit, chi_squared_test, f_test
 from reportgen.model.logistic import LogisticFit
 from reportgen.model.study import Study
 
+NO_ROWS = np.empty(0, dtype=int)
+
+
+def lead_columns(study: Study) -> dict[str, int]:
+    """Each numeric predictor's first column in the design."""
+    own = study.design.own_columns
+    return {name: own[name][0] for name in study.design.numeric_predictors if name in own}
+
+
+def standardised_fit(study: Study) -> np.ndarray:
+    fitted = study.fit.fitted
+    return (fitted - fitted.mean()) / max(fitted.std(), 1e-6 * study.design.y.std())
+
 
 def knots_of(sample: np.ndarray) -> np.ndarray:
     return np.quantile(sample, [0.25, 0.75], axis=0)
@@ -37,16 +50,32 @@ def curve_through(study: Study, z: np.ndarray, without: np.ndarray, residuals: n
     fit, matrix, limits = study.fit, study.design.matrix, study.settings.thresholds
     bends = bends_in(study, z)
     p, share = retest(fit, bends, without)
-    if p * 2 * len(study.design.numeric_predictors) >= limits.search_evidence or share < limits.curve_share:
+    if p * 2 * max(len(study.design.numeric_predictors), 1) >= limits.search_evidence or share < limits.curve_share:
         return None
     others = np.ones(len(z), dtype=bool)
     others[without] = False
+    bends = np.column_stack([bends, z**2 * z])  # a closer drawing than the test needs
     # Taking out what the model fits of each bend on the other rows leaves what their residuals can show.
     q = fit.orthonormal(without)
     effects = fit.whitener.T @ (matrix.T @ (bends * others[:, None]))
     effects += q.T @ np.linalg.lstsq(np.eye(len(q)) - q @ q.T, q @ effects, rcond=1e-8)[0]
     bends -= matrix @ (fit.whitener @ effects)
     return bends @ np.linalg.lstsq(bends[others], residuals[others], rcond=1e-8)[0]
+
+
+def missed_curve(study: Study, without: np.ndarray, residuals: np.ndarray) -> np.ndarray | None:
+    """The same for the predictor that bends most in a sample, or failing that for the fitted values."""
+    design, rows = study.design, np.setdiff1d(study.shown, without)
+    candidates = [standardised_fit(study)]
+    if at := list(lead_columns(study).values()):
+        sample = design.matrix[np.ix_(rows, np.array(at))]
+        straight = np.stack([np.ones_like(sample.T), sample.T], axis=1)
+        offered = np.concatenate([straight, bends_of(sample.T, knots_of(sample))], axis=1)
+        score, gram = offered @ residuals[rows], offered @ offered.swapaxes(1, 2)
+        gains = np.einsum("ki,kij,kj->k", score, np.linalg.pinv(gram, 1e-10, hermitian=True), score)
+        candidates.insert(0, design.matrix[:, at[gains.argmax()]])
+    curves = (curve_through(study, z, without, residuals) for z in candidates)
+    return next((curve for curve in curves if curve is not None), None)
 
 
 def retest(fit: Fit, columns: np.ndarray, rows: np.ndarray) -> tuple[float, float]:

@@ -16,6 +16,7 @@ from reportgen.settings import Thresholds
 
 RIVALS = ("tree", "tree_by_leaf", "tree_pruned", "polynomial", "forward", "backward", "svm")
 _GRAPHS = {"tree": "log", "polynomial": "integer", "forward": "integer"}
+_LEAST_LIFT = 1e-4  # a tree with one leaf is the baseline, and beats it only by rounding error
 _STILL_RISING = 0.05  # the share of the squared error that more rows must promise to remove
 
 
@@ -88,7 +89,7 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
     m, models = result.metrics, result.tables["models"]
     # The best of several noisy scores clears one standard error too easily, unless the model's own test agrees.
     errors = 2.5 if m["overall_p"] > limits.search_evidence else 1
-    if not any(row["lift"] > errors * row["lift_se"] and row["lift"] > 0 for row in [m, *models[1:]]):
+    if not any(row["lift"] > max(errors * row["lift_se"], _LEAST_LIFT) for row in [m, *models[1:]]):
         faint = m["overall_p"] < limits.search_evidence
         best = max(row["cv_score"] for row in models[1:])
         yield Finding("no-signal", "info" if faint else "warning", [], {"best": best}, "faint" if faint else "default")
@@ -106,7 +107,7 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
         )
     if len(learning := result.tables["learning"]) > 1:
         before, now = learning[-2:]
-        # A linear model's limit lies about midway between its training and held-out skill, which is steadier than its curve.
+        # A linear model's limit lies about midway between its training and held-out skill: steadier than its curve.
         gains = {"model": (m["training_skill"] - now["model"]) / 2, "tree": now["tree"] - before["tree"]}
         rising = [key for key, gain in gains.items() if gain > _STILL_RISING * max(1 - now[key], 0.01)]
         yield remark(f"more-rows-{'-'.join(rising) or 'neither'}")

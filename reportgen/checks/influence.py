@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.checks.base import Judgement, remark, require_residuals
-from reportgen.checks.bends import curve_through
+from reportgen.checks.bends import curve_through, lead_columns
 from reportgen.checks.layers import layer, marked, points
 from reportgen.checks.spread import local_spread
 from reportgen.model import newton
@@ -145,7 +145,7 @@ def _on_a_curve(study: Study, rows: np.ndarray, moved: np.ndarray) -> np.ndarray
     """Marks the rows whose pull is on a predictor that the other rows show to be curved, and the same way."""
     design, fit = study.design, study.fit
     on_curve = np.zeros(len(rows), dtype=bool)
-    numeric = {design.own_columns[name][0] for name in design.numeric_predictors if name in design.own_columns}
+    numeric = set(lead_columns(study).values())
     if len(rows) > _MOST_ROWS_ON_A_CURVE:
         return on_curve
     residuals = design.y - fit.predict(design.matrix, fit.refit(~np.isin(np.arange(len(design)), rows)))

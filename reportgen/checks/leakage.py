@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen.checks.base import Judgement, NotApplicable, remark
 from reportgen.model.factorisation import Factorisation
+from reportgen.model.fit import f_test
 from reportgen.model.scores import auc
 from reportgen.model.study import Study
 from reportgen.results import CheckResult, Finding, Row
@@ -72,8 +73,11 @@ def _together(factors: Factorisation, by_name: dict[str, list[int]], best: str, 
     if max(whole, best_r2) < 0.9 or len(by_name) < 2:
         return {}
     others = [j for name, at in by_name.items() if name != best for j in at]
+    r2_of_others, df = _explained(factors, others), rows - 1 - len(others)
+    unexplained_by_others = (1 - r2_of_others) * df / (rows - 1)
     metrics: Row = {
-        "r2_of_others": _explained(factors, others),
+        "r2_of_others": r2_of_others,
+        "p_of_others": f_test(1 - unexplained_by_others, len(others), unexplained_by_others, df).p,
         "left_to_others": 1 - (1 - whole) / max(1 - best_r2, 1e-12),
     }
     if whole > 0.99:
@@ -94,7 +98,9 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
     elif m["predictors"] == 1:
         single = m["r2"] >= _EXACT  # a calibration line is meant to fit closely
     else:
-        idles_the_rest = m.get("left_to_others", 1) < _IDLE < m.get("r2_of_others", 0)
+        left, without = m.get("left_to_others", 1), m.get("r2_of_others", 0)
+        weak_but_real = m.get("p_of_others", 1) < limits.evidence and without > _IDLE / 4 and left < without / 2
+        idles_the_rest = left < _IDLE and (without > _IDLE or weak_but_real)
         # Where the others still explain most of what is left, the best column is only the largest cause.
         copies = m["r2"] >= _EXACT or (m["r2"] >= limits.leak_r2 and m.get("left_to_others", 0) < 1 - _IDLE)
         single = copies or m["same_order"] or (m["r2"] >= limits.leak_r2_screening and idles_the_rest)

@@ -4,10 +4,12 @@ Each predictor is offered its square, and its square with bends at the quartiles
 again without the most influential row, if that sways the fit, since one stray row is not a curve.
 """
 
+from functools import reduce
+
 import numpy as np
 
 from reportgen.checks.base import Judgement, NotApplicable, remark, require_residuals, test_row
-from reportgen.checks.bends import bends_in, bends_of, knots_of, retest, share_taken
+from reportgen.checks.bends import bends_in, bends_of, knots_of, lead_columns, retest, share_taken
 from reportgen.checks.layers import equal_bins, layer, points, smooth
 from reportgen.model.coding import numbers
 from reportgen.model.fit import Fit, Test
@@ -45,7 +47,7 @@ def measure(study: Study) -> CheckResult:
 
 def _confirmed(fit: Fit, columns: np.ndarray, p: float, share: float) -> tuple[float, float]:
     """The evidence must hold without a swaying row. That row may be the far end of the curve, or may drown it."""
-    worst = fit.cooks_distance.argmax(keepdims=True)
+    worst = np.atleast_1d(fit.cooks_distance.argmax())
     again, share_again = retest(fit, columns, worst[fit.cooks_distance[worst] * fit.rank >= _SWAYING_DFFITS**2])
     return max(p, again), max(share, share_again)
 
@@ -75,11 +77,11 @@ def _reset(study: Study) -> tuple[Test | None, float, float]:
 
 def _curvature(study: Study) -> list[Row]:
     design, fit = study.design, study.fit
-    lead = {name: design.own_columns[name][0] for name in design.numeric_predictors if name in design.own_columns}
+    lead = lead_columns(study)
     if not lead:
         return []
     at = list(lead.values())
-    knots = knots_of(design.matrix[np.ix_(study.shown, at)])
+    knots = knots_of(design.matrix[np.ix_(study.shown, np.array(at))])
 
     def sums(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         bends = bends_of(design.matrix[rows].T[at], knots)
@@ -88,11 +90,12 @@ def _curvature(study: Study) -> list[Row]:
         cross = bends.reshape(3 * len(at), -1) @ fit.weighted(design.matrix[rows], rows)
         return bends @ bends.swapaxes(1, 2), cross, bends @ fit.residuals[rows]
 
-    gram, cross, score = (sum(parts) for parts in zip(*thread_map(sums, design.blocks(100_000)), strict=True))
+    by_block = zip(*thread_map(sums, design.blocks(100_000)), strict=True)
+    gram, cross, score = (reduce(np.add, parts) for parts in by_block)
     cross = (cross @ fit.whitener).reshape(len(at), 3, -1).swapaxes(1, 2)
     offers = [fit.gain_from(gram[:, :size, :size], cross[..., :size], score[:, :size]) for size in (1, 3)]
 
-    rows = []
+    rows: list[Row] = []
     for k, name in enumerate(lead):
         tests = [
             (fit.test_added(float(gain[k]), int(df[k])), float(gain[k]), size)

@@ -1,14 +1,15 @@
 """Normality of the residuals: Shapiro and Wilk (1965), Jarque and Bera (1980), and D'Agostino and Pearson (1973).
 
 The judgement uses the skew and tails of all but the outermost half per cent on each side: a few stray rows are the
-influence check's business. Errors of several sizes mix into heavy tails, so those are judged with the spread
-evened out.
+influence check's business. A missed curve makes residuals lopsided, and errors of several sizes mix into heavy tails,
+so neither is held against the errors.
 """
 
 import numpy as np
 from scipy import special
 
 from reportgen.checks.base import Judgement, remark, require_linear, require_residuals, test_row
+from reportgen.checks.bends import NO_ROWS, missed_curve
 from reportgen.checks.layers import layer
 from reportgen.checks.spread import local_spread
 from reportgen.model.fit import Test, chi_squared_test
@@ -38,8 +39,6 @@ def measure(study: Study) -> CheckResult:
     jarque_bera = chi_squared_test(rows * (skew**2 / 6 + (kurtosis - 3) ** 2 / 24), 2)
     omnibus = chi_squared_test(stats.normaltest(residuals).statistic if rows >= _FEWEST_OMNIBUS_ROWS else np.nan, 2)
     core_skew, core_kurtosis = _core_shape(residuals)
-    spread = local_spread(study) if _fault(core_skew, core_kurtosis, study.settings.thresholds) == "tails" else None
-    evened = core_kurtosis if spread is None else _core_shape(np.sort(study.fit.residuals / spread))[1]
     metrics = {
         "shapiro_w": w,
         "shapiro_p": shapiro.p,
@@ -51,7 +50,7 @@ def measure(study: Study) -> CheckResult:
         "kurtosis": kurtosis,
         "core_skew": core_skew,
         "core_kurtosis": core_kurtosis,
-        "evened_kurtosis": evened,
+        "explained_by": _explanation(study) if _fault(core_skew, core_kurtosis, study.settings.thresholds) else None,
         "rows": rows,
         "alpha": study.settings.alpha,
     }
@@ -79,12 +78,26 @@ def _fault(skew: float, kurtosis: float, limits: Thresholds) -> str | None:
     return "skewed" if abs(skew) >= limits.skew else "tails" if kurtosis >= limits.kurtosis else None
 
 
+def _explanation(study: Study) -> str | None:
+    """The other flaw, if any, without which the residuals would be near enough to normal."""
+    residuals = study.fit.residuals
+
+    def fault(values: np.ndarray) -> str | None:
+        return _fault(*_core_shape(np.sort(values)), study.settings.thresholds)
+
+    if (curve := missed_curve(study, NO_ROWS, residuals)) is not None and not fault(residuals := residuals - curve):
+        return "curve"
+    if fault(residuals) == "tails" and (spread := local_spread(study)) is not None and not fault(residuals / spread):
+        return "uneven"
+    return None
+
+
 def judge(result: CheckResult, limits: Thresholds) -> Judgement:
     m = result.metrics
     p = m["jarque_bera_p"] if np.isnan(m["shapiro_p"]) else m["shapiro_p"]
     fault = _fault(m["core_skew"], m["core_kurtosis"], limits)
-    if p < limits.evidence and fault == "tails" and m["evened_kurtosis"] < limits.kurtosis:
-        yield remark("uneven")
+    if p < limits.evidence and m["explained_by"]:
+        yield remark(m["explained_by"])
     elif p < limits.evidence and fault:
         params = {"skew": m["skew"], "kurtosis": m["kurtosis"], "many_rows": m["rows"] >= _MANY_ROWS}
         yield Finding("non-normal", "warning", [], params, fault)

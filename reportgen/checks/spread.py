@@ -6,12 +6,11 @@ so it is taken out before the spread is blamed.
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy import special
 
-from reportgen.checks.bends import curve_through
+from reportgen.checks.bends import NO_ROWS, missed_curve, standardised_fit
 from reportgen.checks.layers import equal_bins
 from reportgen.model.design import Design
 from reportgen.model.fit import Fit
@@ -46,29 +45,21 @@ def is_uneven(p: float, ratio: float, limits: Thresholds) -> bool:
     return p < limits.search_evidence and ratio >= limits.spread_ratio
 
 
-def standardised_fit(study: Study) -> np.ndarray:
-    fitted = study.fit.fitted
-    return (fitted - fitted.mean()) / max(fitted.std(), 1e-6 * study.design.y.std())
-
-
 def strongest_driver(study: Study) -> Driver:
     residuals, usable, tilting = _untilted(study.fit)
-    drivers = _drivers(study, residuals, usable)
-    # A predictor's curve shows in the fitted values too, so those come last.
-    for driver in sorted(filter(partial(_matters, study), drivers), key=lambda driver: driver.name is None):
-        if (curve := curve_through(study, driver.values, tilting, residuals)) is not None:
-            straight = np.where(usable, residuals - curve, 0)
-            drivers = _drivers(study, straight / max(straight[usable].std(), 1e-9), usable)
-            return replace(drivers[0], straightened=True)
-    return drivers[0]
+    driver = _search(study, residuals, usable)
+    if _matters(study, driver) and (curve := missed_curve(study, tilting, residuals)) is not None:
+        straight = np.where(usable, residuals - curve, 0)
+        return replace(_search(study, straight / max(straight[usable].std(), 1e-9), usable), straightened=True)
+    return driver
 
 
 def _matters(study: Study, driver: Driver) -> bool:
     return is_uneven(driver.p, driver.ratio, study.settings.thresholds)
 
 
-def _drivers(study: Study, residuals: np.ndarray, usable: np.ndarray) -> list[Driver]:
-    """The most convincing few, with those that matter first."""
+def _search(study: Study, residuals: np.ndarray, usable: np.ndarray) -> Driver:
+    """The most convincing driver whose effect matters, or else the most convincing of all."""
     design = study.centred.design
     levels = _reference_levels(design)
     further = np.array([standardised_fit(study), *levels.values()])
@@ -84,8 +75,9 @@ def _drivers(study: Study, residuals: np.ndarray, usable: np.ndarray) -> list[Dr
     for bowl, k in zip(*np.unravel_index(np.lexsort((-t.ravel(), p.ravel()))[:_DRIVERS_SIZED], t.shape), strict=True):
         values = further[k] if k < len(further) else design.matrix[:, k - len(further) + 1]
         ratio = _spread_ratio((np.abs(values) if bowl else values)[usable], np.abs(residuals[usable]))
-        found.append(Driver(*sources[k], values, ratio, min(p[bowl, k], 1)))
-    return sorted(found, key=lambda driver: not _matters(study, driver))
+        name, columns = sources[k]
+        found.append(Driver(name, columns, values, ratio, min(p[bowl, k], 1)))
+    return next((driver for driver in found if _matters(study, driver)), found[0])
 
 
 def local_spread(study: Study) -> np.ndarray | None:
@@ -105,7 +97,7 @@ def _untilted(fit: Fit) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Standardised residuals, the rows to judge them on, and any row left out because its pull fans out the rest."""
     worst, usable = fit.cooks_distance.argmax(), ~fit.pinned
     if fit.cooks_distance[worst] < _TILTING_COOKS_DISTANCE:
-        return fit.standardised, usable, np.empty(0, dtype=int)
+        return fit.standardised, usable, NO_ROWS
     others = np.arange(len(usable)) != worst
     usable &= others
     residuals = fit.design.y - fit.predict(fit.design.matrix, fit.refit(others))

@@ -6,8 +6,9 @@ The judgement comes from `reportgen.checks.spread`, which says where the spread 
 import numpy as np
 
 from reportgen.checks.base import Judgement, remark, require_linear, require_residuals, test_row
+from reportgen.checks.bends import standardised_fit
 from reportgen.checks.layers import points, smooth
-from reportgen.checks.spread import is_uneven, standardised_fit, strongest_driver
+from reportgen.checks.spread import is_uneven, strongest_driver
 from reportgen.model.factorisation import RANK_TOLERANCE, independent_columns, triangle
 from reportgen.model.fit import Test, chi_squared_test
 from reportgen.model.study import Study

@@ -1,7 +1,8 @@
 """How far predictors repeat one another.
 
 A predictor's own powers are taken together with it and interactions are set aside, since their overlap with their
-parts depends only on where zero lies. That holds too for a column of the table that is the square or product of others.
+parts depends only on where zero lies. That holds too for a column of the table that is a power, a product or a smooth
+curve of others.
 """
 
 import itertools
@@ -18,6 +19,9 @@ from reportgen.settings import Thresholds
 _CLOSE_CORRELATION = 0.9
 _PROBE_ROWS = 200
 _MOST_PROBED = 40
+_FEWEST_CURVE_VALUES = 8
+# A column is a curve of another when a cubic misses it by less than this share of what a straight line does.
+_CURVE_MISS = 0.2
 
 
 def generalised_vifs(r: np.ndarray, groups: Sequence[Sequence[int]]) -> list[float]:
@@ -34,6 +38,16 @@ def generalised_vifs(r: np.ndarray, groups: Sequence[Sequence[int]]) -> list[flo
         return float(np.exp(min(log_determinant(r[:, at]) + log_determinant(inverse[list(at)].T), 700)))
 
     return [max(gvif(at), 1.0) for at in groups]
+
+
+def _is_curve_of(values: np.ndarray, source: np.ndarray) -> bool:
+    """Holds for a square that was rounded or rescaled, and not for a near-copy, whose difference is noise."""
+    if len(np.unique(source)) < _FEWEST_CURVE_VALUES:
+        return False
+    powers = np.vander((source - source.mean()) / source.std(), 4, increasing=True)
+    line, cubic = (np.abs(values - x @ np.linalg.lstsq(x, values, rcond=None)[0]) for x in (powers[:, :2], powers))
+    # The median keeps one far row, which a cubic can always reach, from deciding.
+    return all(typical(cubic) < _CURVE_MISS * typical(line) for typical in (np.linalg.norm, np.median))
 
 
 @dataclass(frozen=True)
@@ -67,7 +81,7 @@ class Overlap:
         return columns
 
     def _derived(self) -> dict[str, tuple[str, ...]]:
-        """Table columns that are a power, or a product, of others."""
+        """Table columns that are a power, a product or a curve of others."""
         design = self.factors.design
         ranked = sorted(self._vif_as_written, key=lambda name: -self._vif_as_written[name])[:_MOST_PROBED]
         rows = slice(None, None, max(1, len(design) // _PROBE_ROWS))
@@ -75,7 +89,7 @@ class Overlap:
         values = {n: table[n].values[rows] for n in ranked if n in table and table[n].kind == "numeric"}
         derived: dict[str, tuple[str, ...]] = {}
         suspects = [name for name in values if self._vif_as_written[name] > 3 and len(np.unique(values[name])) > 2]
-        if not suspects:
+        if not suspects or len(values) < 2:
             return derived
         recipes = [(a,) * power for a in values for power in range(2, 7)] + list(itertools.combinations(values, 2))
         made = np.array([np.prod([values[part] for part in recipe], axis=0) for recipe in recipes])
@@ -83,6 +97,13 @@ class Overlap:
             for match in np.flatnonzero(np.abs(made - values[name]).max(axis=1) <= 5e-3 * values[name].std()):
                 if name not in recipes[match] and derived.keys().isdisjoint(recipes[match]):
                     derived[name] = tuple(set(recipes[match]))
+        closeness = dict(zip(values, np.nan_to_num(np.abs(np.corrcoef(list(values.values())))), strict=True))
+        for name in [name for name in suspects if name not in derived]:
+            for source, correlation in zip(values, closeness[name], strict=True):
+                close = correlation >= _CLOSE_CORRELATION and source != name and source not in derived
+                if close and _is_curve_of(values[name], values[source]):
+                    derived[name] = (source,)
+                    break
         return derived
 
     def _factor(self, columns: dict[str, list[int]]) -> tuple[np.ndarray, list[range]]:
