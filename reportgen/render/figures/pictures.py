@@ -19,6 +19,15 @@ _SCREEN_DPI = 144
 _PALETTE_SIZE = 96
 
 
+class _NotebookFigure(Figure):
+    """A notebook shows a plain Figure as a picture only after pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        file = BytesIO()
+        self.savefig(file, format="png")
+        return file.getvalue()
+
+
 def draw(chart: Chart, theme: Theme | None = None) -> Figure:
     """All the panels in one figure, arranged as in the report."""
     theme = theme or load_theme()
@@ -82,7 +91,7 @@ class Illustrator:
 
 
 def _blank_figure(width: float, height: float, dpi: int) -> Figure:
-    return Figure(figsize=(width / 72, height / 72), dpi=dpi)
+    return _NotebookFigure(figsize=(width / 72, height / 72), dpi=dpi)
 
 
 def _palette_png(pixels: Image.Image) -> bytes:
