@@ -2,6 +2,7 @@
 
 import shutil
 import textwrap
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -26,7 +27,10 @@ def harmless(text: str) -> str:
 
 def _wrapped(text: str, indent: str = "") -> str:
     width = min(shutil.get_terminal_size().columns, 100)
-    return textwrap.fill(harmless(text), width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False)
+    # Hangul takes two cells, and textwrap counts characters.
+    padded = "".join(f"{c}\0" if unicodedata.east_asian_width(c) == "W" else c for c in harmless(text))
+    lines = textwrap.fill(padded, width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False)
+    return lines.replace("\0", "")
 
 
 def summary(audit: AuditRecord, paths: Iterable[Path]) -> str:

@@ -104,6 +104,9 @@ def _set_up_language(word: WordDocument, lang: str) -> None:
     defaults.clear()
     defaults.append(element("rFonts", ascii=_LATIN_FONT, hAnsi=_LATIN_FONT, cs=_LATIN_FONT, eastAsia=_EAST_ASIAN_FONT))
     defaults.append(element("lang", val="en-GB" if lang == "ko" else lang, eastAsia="ko-KR"))
+    # Word would put a gap between a number and its Korean counter or particle.
+    (paragraphs,) = word.styles.element.xpath("w:docDefaults/w:pPrDefault/w:pPr")
+    paragraphs[:0] = [element("autoSpaceDE", val=0), element("autoSpaceDN", val=0)]
     # Left as it is, the starting file opens in Word's compatibility mode.
     for mode in word.settings.element.xpath("w:compat/w:compatSetting[@w:name='compatibilityMode']"):
         mode.set(qn("w:val"), "15")

@@ -20,7 +20,7 @@ from reportgen.render.document import Document
 from reportgen.render.writers.html import PanelPictures, page, with_panels
 
 _TEXT_BETWEEN_TAGS = re.compile(r"(?<=>)[^<>]*[가-힣][^<>]*(?=<)")
-_WITHIN_KOREAN_WORD = re.compile(r"(?<!\s)(?=[가-힣])|(?<=[가-힣])(?!\s)")
+_WITHIN_KOREAN_WORD = re.compile(r"(?<=\S)(?=[가-힣])|(?<=[가-힣])(?=\S)")
 
 
 class Pages:
