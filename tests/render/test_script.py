@@ -133,6 +133,18 @@ def test_semicolons_decimal_commas_titles_and_totals(frame, tmp_path, reproduce)
     assert_core_numbers(reproduce(audit), audit)
 
 
+def test_a_ledgers_spellings_and_korean_dates(frame, tmp_path, reproduce):
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.random.default_rng(3).permutation(ROWS), "D")
+    written = frame.assign(
+        a=[f"{a * 10:.1f}%" if row % 9 == 0 else f"{a / 10:.3f}" for row, a in enumerate(frame.a)],
+        b=["미정", *(f"{b:,.0f}원" if b > 0 else f"({-b:,.0f})" for b in (3 * frame.b - 8000)[1:])],
+        day=[f"{day.year}년 {day.month}월 {day.day}일" for day in days],
+    )
+    audit = reportgen.audit(saved(written, tmp_path, encoding="cp949"), target="y", time="day")
+    assert {note.code for note in audit.data.reading} >= {"percent-as-fraction", "units", "negatives", "not-numbers"}
+    assert_core_numbers(reproduce(audit), audit)
+
+
 def write_workbook(frame, path):
     with pd.ExcelWriter(path) as book:
         pd.DataFrame({"About": ["Nothing here"]}).to_excel(book, sheet_name="Cover", index=False)
