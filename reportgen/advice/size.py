@@ -6,7 +6,7 @@ from reportgen.results import CheckResult, Finding, Note, Row
 from reportgen.settings import Thresholds
 
 _FLEXIBLE = ("tree", "tree_by_leaf", "tree_pruned", "polynomial")
-_SPARING = ("forward", "backward", "lasso", "subset")
+_SPARING = ("forward", "backward")
 
 
 def _decisive_winner(rows: list[Row], names: tuple[str, ...], limits: Thresholds) -> Row | None:
@@ -35,7 +35,7 @@ def conclude_size(complexity: CheckResult, findings: list[Finding], limits: Thre
         conclusion, note = "no_signal", Note("no-signal")
     elif "leakage" in warned:
         conclusion, note = "unknown", Note("leaking")
-    elif "overfit" in warned and warned["overfit"].variant == "default":
+    elif {("overfit", "default"), ("too-few-rows", "saturated")} & {(f.code, f.variant) for f in warned.values()}:
         conclusion, note = "too_complex", Note("too-complex")
     elif flexible:
         conclusion, note = "too_simple", Note("too-simple", {"winner": flexible["name"], "score": flexible["cv_score"]})

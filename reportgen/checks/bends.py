@@ -6,6 +6,8 @@ from reportgen.model.fit import Fit, chi_squared_test, f_test
 from reportgen.model.logistic import LogisticFit
 from reportgen.model.study import Study
 
+# Under this, a larger error variance where a curve bends is as likely to be chance.
+_CLEARLY_NOISIER = 1.5
 NO_ROWS = np.empty(0, dtype=int)
 
 
@@ -78,6 +80,17 @@ def missed_curve(study: Study, without: np.ndarray, residuals: np.ndarray) -> np
     return next((curve for curve in curves if curve is not None), None)
 
 
+def _noise_where_it_bends(fit: Fit, columns: np.ndarray, own: np.ndarray) -> float:
+    """The error variance of the rows that carry a curve against that of all rows, as a sandwich estimate weighs it."""
+    matrix, added = fit.design.matrix, np.column_stack([columns, own])
+    added -= matrix @ (fit.whitener @ (fit.whitener.T @ (matrix.T @ added)))
+    slopes = np.linalg.lstsq(added.T @ added, fit.residuals @ added, rcond=1e-12)[0]
+    squares, width = (fit.residuals - added @ slopes) ** 2, columns.shape[1]
+    weights = (added[:, :width] @ slopes[:width]) ** 2 * ~own.any(axis=1)
+    ratio = float(weights @ squares / max(weights.sum() * squares.mean(), 1e-300))
+    return ratio if ratio >= _CLEARLY_NOISIER else 1
+
+
 def retest(fit: Fit, columns: np.ndarray, rows: np.ndarray) -> tuple[float, float]:
     """The p-value and share of some added columns, with a few rows set aside. A logistic model is refitted."""
     own = np.zeros((len(columns), len(rows)))
@@ -94,5 +107,6 @@ def retest(fit: Fit, columns: np.ndarray, rows: np.ndarray) -> tuple[float, floa
     if fit.design.logistic:
         test = chi_squared_test(gain, added)
     else:
-        test = f_test(gain, added, max(fit.deviance - with_both, 0), fit.df_residual - df)
+        noise = max(fit.deviance - with_both, 0) * _noise_where_it_bends(fit, columns, own)
+        test = f_test(gain, added, noise, fit.df_residual - df)
     return float(np.nan_to_num(test.p, nan=1)), share_taken(fit, gain, added, with_rows)

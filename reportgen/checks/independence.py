@@ -103,7 +103,7 @@ def plot(study: Study, result: CheckResult, findings: list[Finding]) -> dict[str
     ]
     margin = 2 / np.sqrt(len(order))
     correlogram = [
-        layer("columns", lags, [_autocorrelation(study, order, lag) for lag in lags]),
+        layer("columns", lags, [_autocorrelation(study, order, lag) for lag in lags.tolist()]),
         layer("hline", y=[-margin, margin], tone="muted"),
     ]
     panels = [Panel("series", series, x_scale="integer"), Panel("correlogram", correlogram, x_scale="integer")]

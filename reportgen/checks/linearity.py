@@ -1,7 +1,8 @@
 """Linearity: Ramsey's (1969) RESET, and a search of each predictor for a curve that the model lacks.
 
 Each predictor is offered its square, and its square with bends at the quartiles. What looks significant is tested
-again without the most influential row, if that sways the fit, since one stray row is not a curve.
+again without the most influential row, if that sways the fit, since one stray row is not a curve, and
+against the noise where the curve bends, since an uneven spread is not one either.
 """
 
 from functools import reduce
