@@ -95,7 +95,7 @@ def _findings(context: Context, room: int) -> Iterator[Block]:
     wording, stories = context.wording, by_cause(context.audit.findings)
     stories = [story for story in stories if story[0].check != "changes"]
     if not any(story[0].reaches("warning") for story in stories):
-        yield Paragraph(wording.text("front.no-warnings"))
+        yield Paragraph(wording.text("front.no-warnings", others=any(f.check == "changes" for f in context.told)))
     for position, story in enumerate(stories):
         told = list(context.told)
         block = callout(context, story)
