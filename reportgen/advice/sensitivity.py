@@ -56,8 +56,8 @@ def assess_sensitivity(study: Study, findings: list[Finding], fit_result: CheckR
             | {f"{way}_p": refit.p[j] for way, refit in refits.items()}
             | {"folds_agreeing": agreeing, "p": p}
         )
-    table.sort(key=lambda row: (not any(map(_is_change, row.values())), row["p"]))
-    changed = {way: [row["name"] for row in table if _is_change(row[way])] for way in refits}
+    table.sort(key=lambda row: (not any(_is_change(way, row[way]) for way in refits), row["p"]))
+    changed = {way: [row["name"] for row in table if _is_change(way, row[way])] for way in refits}
     unsteady = [r["name"] for r in table if r["conclusion"] != "unclear" and r["folds_agreeing"] < by_fold.shape[1]]
     everything = list(dict.fromkeys(name for names in changed.values() for name in names))
     remarks = [remark("changes" if everything else "holds", terms=everything)] if tested else []
@@ -108,8 +108,9 @@ def _compare(estimate: float, p: float, other: float, other_p: float, alpha: flo
     return "lost" if was else "gained"
 
 
-def _is_change(outcome: object) -> bool:
-    return outcome in ("lost", "gained", "reversed")
+def _is_change(way: str, outcome: str) -> bool:
+    # Under heavy tails robust regression has more power, so its finding more undermines nothing that was claimed.
+    return outcome in ("lost", "reversed") or (outcome == "gained" and way != "robust_fit")
 
 
 def _group(study: Study, members: list[str], by_fold: np.ndarray) -> Row | None:
@@ -123,10 +124,11 @@ def _group(study: Study, members: list[str], by_fold: np.ndarray) -> Row | None:
     same_units = bool((signs > 0).all() and spread.max() <= _SAME_UNITS * spread.min())
     weights = np.ones(len(members)) if same_units else signs * spread
     parts = by_fold[columns] * weights[:, None]
-    totals = parts.sum(axis=0)
+    total = study.fit.estimates[columns] @ weights
+    totals = np.r_[parts.sum(axis=0), total]
     return {
         "name": members[0], "columns": members, "same_units": same_units, "weights": weights,
-        "total": study.fit.estimates[columns] @ weights, "total_low": totals.min(), "total_high": totals.max(),
+        "total": total, "total_low": totals.min(), "total_high": totals.max(),
         "member_low": parts.min(), "member_high": parts.max(), "member_swing": np.median(np.ptp(parts, axis=1)),
         "sign_changers": int(np.sum((parts.min(axis=1) < 0) & (parts.max(axis=1) > 0))),
     }  # fmt: skip

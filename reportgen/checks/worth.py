@@ -11,6 +11,7 @@ from reportgen.checks.base import Judgement, NotApplicable, remark
 from reportgen.checks.layers import equal_bins
 from reportgen.model.ablation import ablate
 from reportgen.model.coding import numbers
+from reportgen.model.logistic import LogisticFit
 from reportgen.model.scores import standard_error
 from reportgen.model.study import Study
 from reportgen.results import CheckResult, Row
@@ -31,8 +32,9 @@ def measure(study: Study) -> CheckResult:
     bins = int(np.clip(np.sqrt(len(design) / 10), 2, _MOST_BINS))
     target = design.y.astype(int) if design.logistic else equal_bins(design.y, bins)
     trainable = len(design.names) < min(len(sample.folds.rows(split.train)) for split in sample.folds.outer)
+    separated = sample.fit.perfect or (isinstance(sample.fit, LogisticFit) and sample.fit.separated_rows.mean() > 0.5)
     unknown = np.full((len(names), 2), np.nan), np.ones(len(names))
-    losses, model_p = ablate(design, sample.scorer) if trainable and not sample.fit.perfect else unknown
+    losses, model_p = ablate(design, sample.scorer) if trainable and not separated else unknown
     correlation = sample.centred.unit_columns[:, -1] @ sample.centred.unit_columns
     table: list[Row] = []
     for name, loss in zip(names, losses, strict=True):
@@ -49,8 +51,9 @@ def measure(study: Study) -> CheckResult:
         needed = row["loss"] > _NOTICEABLE * max(1 - sample.score.skill, 1e-6) and (
             in_model or row["loss"] > (1 if alone else 3) * row["loss_se"]
         )
-        idle = "related" if np.isnan(row["loss"]) else "redundant"
-        row["kind"] = "useful" if needed else idle if alone or in_model else "useless"
+        known = not np.isnan(row["loss"])
+        idle = "redundant" if known else "related"
+        row["kind"] = "useful" if needed else idle if alone or in_model else "useless" if known else "unrelated"
     table.sort(key=lambda row: (-np.nan_to_num(row["loss"]), -row["information_gain"]))
     return CheckResult(metrics={"rows": len(design), "sampled": sample is not study}, tables={"predictors": table})
 
@@ -73,6 +76,6 @@ def _information(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
 
 
 def judge(result: CheckResult, limits: Thresholds) -> Judgement:
-    for kind in ("useful", "related", "redundant", "useless"):
+    for kind in ("useful", "related", "redundant", "useless", "unrelated"):
         if names := [row["name"] for row in result.tables["predictors"] if row["kind"] == kind]:
             yield remark(kind, columns=names)

@@ -5,7 +5,6 @@ Unicode noncharacters, which are removed from every value, so a user's text can 
 """
 
 import re
-import shlex
 import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache, partial
@@ -14,7 +13,7 @@ from typing import Any
 
 import jinja2
 
-from reportgen.render import numbers
+from reportgen.render import numbers, shell
 from reportgen.render.document import Span, Text, plain
 
 _MARKS = {"name": "\ufdd0", "code": "\ufdd1", "emphasis": "\ufdd2"}
@@ -64,7 +63,7 @@ class Catalogue:
             "rows": self.listed,
             "listed": self.listed,
             "p": numbers.p_phrase,
-            "quoted": shlex.quote,
+            "quoted": shell.quoted,
         }
         self.environment.filters |= filters | {style.__name__: style for style in formats}
         self._templates: dict[str, jinja2.Template] = {}

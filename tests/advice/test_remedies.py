@@ -10,6 +10,7 @@ from sklearn.model_selection import KFold
 
 import reportgen
 from reportgen.render.document import Callout, Code
+from reportgen.render.shell import command_line
 from tests.tables import finding, linear, metrics, noise, table, warned
 
 BASE = linear(400)
@@ -51,8 +52,8 @@ def test_the_advice_removes_the_finding(code, frame, run):
     before = reportgen.audit("t.csv", target="y")
     remedy = table(before, "remedies", "candidates").loc[finding(before, code).remedy]
     assert code in remedy.removes
-    assert shlex.join(remedy.options) in printed(before)
-    after = follow(run, shlex.join(remedy.options))
+    assert command_line(remedy.options) in printed(before)
+    after = follow(run, command_line(remedy.options))
     assert warned(after) == (warned(before) - set(remedy.removes)) | set(remedy.adds)
     assert after.data.rows_used == before.data.rows_used
     if remedy.kind not in ("subset", "rescale_target"):

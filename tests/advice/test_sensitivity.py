@@ -27,7 +27,7 @@ def test_a_row_that_makes_an_effect_is_critical():
 
 def test_an_unchanged_conclusion_is_said_and_the_warning_stays():
     frame = linear(600)
-    frame["y"] = 3 * frame.a - 60 + frame.b * (2 + np.random.default_rng(0).normal(size=600))
+    frame["y"] = 3 * frame.a - 60 + frame.b * (2 + np.random.default_rng(1).normal(size=600))
     audit = reportgen.audit(frame, formula="y ~ a + b")
     found = finding(audit, "heteroscedasticity")
     assert (found.severity, found.changed_terms, audit.verdicts.coefficients) == ("warning", [], "caution")

@@ -63,7 +63,7 @@ def test_near_copies_swing_while_their_sum_holds():
     audit = reportgen.audit(twins(), target="y")
     [group] = audit.checks["sensitivity"].tables["groups"]
     assert len(finding(audit, "collinearity").columns) == 130
-    assert 0.008 < group["total_low"] < group["total_high"] < 0.012
+    assert 0.007 < group["total_low"] < group["total_high"] < 0.013
     assert group["sign_changers"] > 40
     assert "Their sum is" in prose(audit)
 

@@ -4,6 +4,7 @@ import pytest
 import reportgen
 from reportgen.render import numbers
 from reportgen.render.document import Figure, Table
+from reportgen.render.shell import quoted
 from reportgen.render.wording import Wording
 from tests.tables import binary, linear, metrics, noise, prose, table
 
@@ -48,6 +49,13 @@ def test_tables_and_figures_are_numbered_in_order_and_long_ones_are_cut():
         labels = [block.label for block in blocks if isinstance(block, kind)]
         assert labels == [f"{word} {k}" for k in range(1, len(labels) + 1)]
     assert max(len(block.rows) for block in blocks if isinstance(block, Table)) <= 42
+
+
+@pytest.mark.parametrize(
+    ("word", "typed"), [("기말고사", "기말고사"), ("y ~ a + b", '"y ~ a + b"'), ("y ~ `$(x)`", "'y ~ `$(x)`'")]
+)
+def test_advice_is_quoted_for_any_shell_where_it_can_be(word, typed):
+    assert quoted(word) == typed
 
 
 def test_a_name_is_never_taken_for_markup():

@@ -16,7 +16,7 @@ def linear_svm(training: Training, seed: int) -> Family:
     path = []
     for cost in COSTS:
         if training.logistic:
-            slopes = LinearSVC(C=cost, dual=False).fit(training.x, training.y).coef_[0]
+            slopes = LinearSVC(C=cost, dual=False, random_state=seed).fit(training.x, training.y).coef_[0]
             # Platt's (1999) scaling turns margins into probabilities.
             shift, stretch = training.logistic_fit(with_ones((training.x @ slopes)[:, None]), np.zeros(2))
             path.append(np.r_[shift, stretch * slopes])

@@ -1,6 +1,5 @@
 """The sections on complexity, on whether conclusions survive, and on what would help."""
 
-import shlex
 from collections.abc import Iterator
 
 from reportgen.render import numbers
@@ -9,6 +8,7 @@ from reportgen.render.compose.checks import answer, check_section, figures, stat
 from reportgen.render.compose.context import Context
 from reportgen.render.compose.tables import Figures, worded_table
 from reportgen.render.document import Block, Code, Paragraph
+from reportgen.render.shell import command_line
 from reportgen.results import Row
 
 _MOST_PENALISED = 12
@@ -94,7 +94,7 @@ def _described(context: Context, row: Row) -> Row:
 def _adoption(context: Context, row: Row) -> Iterator[Block]:
     how = "code" if "code" in row else "replace" if row["options"][0] == "--formula" else "add"
     yield Paragraph(context.wording.text(f"remedies.{how}"))
-    yield Code(row.get("code") or shlex.join(row["options"]))
+    yield Code(row.get("code") or command_line(row["options"]))
 
 
 def _table_row(context: Context, row: Row) -> Row:

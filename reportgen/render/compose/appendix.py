@@ -1,11 +1,11 @@
 """The appendix: long tables, methods, and all that repeats the run."""
 
-import shlex
 from collections.abc import Iterator
 
 from reportgen.render.compose.context import Context
 from reportgen.render.compose.model import MOST_COEFFICIENTS, coefficient_table
 from reportgen.render.document import Block, Bullets, Code, Paragraph
+from reportgen.render.shell import command_line
 from reportgen.results import AuditRecord
 from reportgen.settings import Settings, options_in
 
@@ -45,4 +45,4 @@ def command(audit: AuditRecord) -> str:
     for name, value in options.items():
         for item in value if isinstance(value, list) else [value]:
             words += [f"--{name.replace('_', '-')}", *([] if item is True else [str(item)])]
-    return shlex.join(words)
+    return command_line(words)

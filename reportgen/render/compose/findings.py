@@ -1,10 +1,9 @@
 """Findings in words: what was found, what follows from it, and what to do."""
 
-import shlex
-
 from reportgen.render.compose.charts import candidate_label
 from reportgen.render.compose.context import STATUS_OF_SEVERITY, Context
 from reportgen.render.document import Callout, plain
+from reportgen.render.shell import command_line
 from reportgen.render.wording import Wording, joined, spans
 from reportgen.results import Finding
 
@@ -64,7 +63,7 @@ def _what_to_do(context: Context, story: list[Finding]) -> list[str]:
     row = candidates[str(cured.remedy)]
     if cured.code in row["removes"] and any(told.remedy == cured.remedy for told in context.told):
         return [wording.phrase("finding.remedy-again", remedy=candidate_label(wording, row))]
-    options = shlex.join(row["options"])
+    options = command_line(row["options"])
     tried = wording.phrase(
         "finding.remedy-removes" if cured.code in row["removes"] else "finding.remedy-eases",
         remedy=candidate_label(wording, row),

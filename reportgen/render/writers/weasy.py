@@ -19,8 +19,8 @@ from weasyprint.urls import URLFetcher, URLFetcherResponse
 from reportgen.render.document import Document
 from reportgen.render.writers.html import PanelPictures, page, with_panels
 
-_TEXT_BETWEEN_TAGS = re.compile(r"(?<=>)[^<>]*[가-힣][^<>]*(?=<)")
-_WITHIN_KOREAN_WORD = re.compile(r"(?<=\S)(?=[가-힣])|(?<=[가-힣])(?=\S)")
+_TEXT_BETWEEN_TAGS = re.compile(r"(?<=>)[^<>]*(?:[가-힣]|[ −]\.\d)[^<>]*(?=<)")
+_WITHIN_A_WORD = re.compile(r"(?<=\S)(?=[가-힣])|(?<=[가-힣])(?=\S)|(?<=[ −]\.)(?=\d)")
 
 
 class Pages:
@@ -31,9 +31,7 @@ class Pages:
         self._stand_ins: dict[bytes, tuple[str, int]] = {}
         html = with_panels(page(document, templates, "pdf", self._resources.add), self._add_stand_in)
         with suppress(_HeldBack):
-            weasyprint.HTML(string=_korean_words_whole(html), url_fetcher=self._resources).write_pdf(
-                finisher=self._hold
-            )
+            weasyprint.HTML(string=_words_whole(html), url_fetcher=self._resources).write_pdf(finisher=self._hold)
 
     def to_pdf(self, pictures: PanelPictures) -> bytes:
         for item in self._pdf.objects:
@@ -78,10 +76,10 @@ class _Resources(URLFetcher):
         return super().fetch(url, headers)
 
 
-def _korean_words_whole(html: str) -> str:
-    """WeasyPrint lacks `word-break: keep-all`. Word joiners do the same, and leave no trace in the PDF's text."""
+def _words_whole(html: str) -> str:
+    """WeasyPrint breaks lines inside Korean words and ".001". Word joiners stop that, and leave no trace in the PDF."""
     head, tag, body = html.partition("<body>")
-    return head + _TEXT_BETWEEN_TAGS.sub(lambda text: _WITHIN_KOREAN_WORD.sub("\N{WORD JOINER}", text[0]), tag + body)
+    return head + _TEXT_BETWEEN_TAGS.sub(lambda text: _WITHIN_A_WORD.sub("\N{WORD JOINER}", text[0]), tag + body)
 
 
 def _fill_with_png(image: pydyf.Stream, png: bytes) -> None:
