@@ -32,7 +32,7 @@ def without_leaks(sample: Study, columns: list[str]) -> Iterator[Candidate]:
         if not found or not formula.without(set(found[0].columns)).terms:
             break
         columns = columns + found[0].columns
-    return _dropping(sample, "drop_leak", ("leakage", "perfect-fit", "separation"), columns)
+    return _dropping(sample, "drop_leak", ("leakage", "perfect-fit", "separation", "aliased", "collinearity"), columns)
 
 
 def without_aliases(study: Study) -> Iterator[Candidate]:
@@ -67,7 +67,7 @@ def selected_subset(study: Study, called_for: bool) -> Iterator[Candidate]:
     if (called_for or forward.nested.skill > sample.score.skill + _TEMPTING_GAIN) and 0 < len(kept) < len(terms):
         variant = sample.variant(replace(sample.design.formula, terms=kept))
         candidate = Candidate.of(
-            variant, "subset", (*_OF_TOO_MANY_TERMS, "collinearity"), columns=[t.name for t in kept]
+            variant, "subset", (*_OF_TOO_MANY_TERMS, "collinearity", "aliased"), columns=[t.name for t in kept]
         )
         # The subset was chosen with the target, so only its nested score is honest.
         yield replace(candidate, score=forward.nested)

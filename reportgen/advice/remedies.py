@@ -114,7 +114,8 @@ def _row(candidate: Candidate, study: Study, removes: set[str], adds: set[str]) 
         "beats_baseline": bool(lift > lift_se),
         "coefficients": candidate.coefficients,
         "answers": candidate.answers,
-        "removes": sorted(removes),
+        # Dropping the predictor that an uneven spread follows only hides it, so a cure must be one that was meant.
+        "removes": sorted(removes.intersection(candidate.answers)),
         "adds": sorted(adds),
         "options": options_for(candidate.study.design.formula, study) if candidate.study else [],
     } | candidate.params
@@ -151,16 +152,12 @@ def remedy_for(code: str, table: list[Row], recommended: str | None) -> str | No
     """The helpful candidate that removes a finding, or failing that one that was meant for it."""
 
     def serves(row: Row) -> bool:
-        if code in row["removes"]:
-            return code in row["answers"] or row["name"] == recommended
-        return code == row["answers"][0] and code in _WORTH_EASING
-
-    meant = [row for row in table if row["helps"] and serves(row)]
+        return code in row["removes"] or (code == row["answers"][0] and code in _WORTH_EASING)
 
     def merit(row: Row) -> tuple:
-        fitting = (code in row["removes"], code in row["answers"], row["name"] == recommended)
-        return *fitting, row["kind"] not in PENALISED, row["gain"]
+        return code in row["removes"], row["name"] == recommended, row["kind"] not in PENALISED, row["gain"]
 
+    meant = [row for row in table if row["helps"] and serves(row)]
     best = max(meant, key=merit, default=None)
     return best["name"] if best else None
 
