@@ -42,7 +42,7 @@ def assess_sensitivity(study: Study, findings: list[Finding], fit_result: CheckR
         return Outcome(CheckResult("not_applicable", reason=Note("no-tests")), [])
 
     refits = _refits(study, findings) if tested else {}
-    table = []
+    table: list[Row] = []
     for j in tested:
         estimate, p = coefficients[j]["estimate"], coefficients[j]["p"]
         outcomes = {way: _compare(estimate, p, refit.estimates[j], refit.p[j], alpha) for way, refit in refits.items()}

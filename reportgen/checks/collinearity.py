@@ -118,7 +118,9 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
     if groups:
         worst = groups[0]
         params = {"members": worst["columns"], "groups": len(groups), "correlation": worst["correlation"]}
-        params["vif"] = worst["vif"]
+        # The reader will look for the number in the table, so it is the table's where the members are plain terms.
+        printed = [row["vif"] for row in result.tables["vif"] if row["name"] in worst["columns"] and row["df"]]
+        params["vif"] = max(printed) if max(printed, default=0) >= limits.vif else worst["vif"]
         columns = [name for group in groups for name in group["columns"]]
         saturated = m["saturated"]
         yield Finding(

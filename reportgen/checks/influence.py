@@ -63,6 +63,10 @@ def measure(study: Study) -> CheckResult:
         on_curve = _on_a_curve(study, rows[suspects], moved[suspects])
         excuses |= {k: "curve" for k, lies in zip(suspects, on_curve, strict=True) if lies}
 
+    if design.logistic:
+        # Williams's (1987) approximation to the deleted residual, which is R's rstudent.
+        squares = newton.row_deviances(fit.linear_predictor, design.y) + fit.leverage * studentised**2
+        studentised = np.sign(studentised) * np.sqrt(squares)
     table = []
     for k in listed:
         row, term = rows[k], design.term_at.get(int(moved[k]))

@@ -23,6 +23,7 @@ from reportgen.settings import Thresholds
 _MOST_CONFIRMED = 12
 _WORTH_CONFIRMING = 0.05
 _SWAYING_DFFITS = 1
+_OF_THE_EXPLAINED = 0.1
 _PANELS = 3
 _MOST_PANELS = 6
 _POINTS_A_PANEL = 600
@@ -38,6 +39,7 @@ def measure(study: Study) -> CheckResult:
         "reset_p": reset.p if reset else np.nan,
         "reset_share": reset_share,
         "reset_confirmed_p": reset_confirmed,
+        "explained_to_unexplained": _explained(study.fit),
         "logistic": study.design.logistic,
         "alpha": study.settings.alpha,
     }
@@ -53,9 +55,19 @@ def _confirmed(fit: Fit, columns: np.ndarray, p: float, share: float) -> tuple[f
     return max(p, again), max(share, share_again)
 
 
+def _enough(logistic: bool, explained: float, limits: Thresholds) -> float:
+    """The share that matters. Most of a yes/no outcome's deviance is luck, so a weak model sets a lower bar."""
+    if not logistic:
+        return limits.curve_share
+    return float(np.clip(explained * _OF_THE_EXPLAINED, limits.curve_share_logistic / 3, limits.curve_share_logistic))
+
+
+def _explained(fit: Fit) -> float:
+    return fit.null_deviance / fit.deviance - 1
+
+
 def _least_share(study: Study) -> float:
-    limits = study.settings.thresholds
-    return (limits.curve_share_logistic if study.design.logistic else limits.curve_share) / 2
+    return _enough(study.design.logistic, _explained(study.fit), study.settings.thresholds) / 2
 
 
 def _reset(study: Study) -> tuple[Test | None, float, float]:
@@ -119,7 +131,7 @@ def _curvature(study: Study) -> list[Row]:
 
 def judge(result: CheckResult, limits: Thresholds) -> Judgement:
     m, table = result.metrics, result.tables["curvature"]
-    enough = limits.curve_share_logistic if m["logistic"] else limits.curve_share
+    enough = _enough(m["logistic"], m["explained_to_unexplained"], limits)
     curved = [row for row in table if row["adjusted_p"] < limits.search_evidence and row["share"] >= enough]
     if curved:
         curved.sort(key=lambda row: -row["share"])

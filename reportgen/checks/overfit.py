@@ -21,7 +21,6 @@ def measure(study: Study) -> CheckResult:
     design, fit, score, folds = study.design, study.fit, study.score, study.folds
     y, logistic = design.y, design.logistic
     train_score = plain_score(y, fit.fitted, logistic)
-    train_error = float(np.mean((y - fit.fitted) ** 2))
 
     def fold_row(k: int) -> Row:
         trained = folds.mask(folds.outer[k].train)
@@ -33,12 +32,11 @@ def measure(study: Study) -> CheckResult:
             "cv_score": score.by_fold[k],
         }
 
-    metrics = {
+    metrics: Row = {
         "train_score": train_score,
         "cv_score": score.value,
         "cv_se": standard_error(score.by_fold),
         "gap": train_score - score.value,
-        "error_ratio": (1 - score.skill) * study.scorer.variance / max(train_error, 1e-12 * y.var()),
         "folds": len(folds.outer),
         "fold_kind": folds.kind,
         "small_folds": study.scorer.small_folds and not logistic,
@@ -48,6 +46,8 @@ def measure(study: Study) -> CheckResult:
     if logistic:
         tested, predicted = y[study.scorer.tested], study.out_of_fold[study.scorer.tested]
         metrics |= {
+            "judged_score": score.value,
+            "error_ratio": np.mean((tested - predicted) ** 2) / max(np.mean((y - fit.fitted) ** 2), 1e-12),
             "cv_log_loss": log_loss(tested, predicted),
             "cv_brier": np.mean((tested - predicted) ** 2),
             "cv_accuracy": score.accuracy,
@@ -57,20 +57,31 @@ def measure(study: Study) -> CheckResult:
     else:
         free = ~fit.pinned
         press = np.mean((fit.residuals[free] / (1 - fit.leverage[free])) ** 2) if not fit.saturated else np.nan
-        metrics |= _worst_row(study)
+        metrics |= _unseen_errors(study)
         metrics |= {"loo_r2": 1 - press / y.var(), "cv_rmse": np.sqrt((1 - score.skill) * study.scorer.variance)}
     table = thread_map(fold_row, range(len(folds.outer)), len(y))
     return CheckResult(metrics=metrics | _holdout(study) | _test(study), tables={"folds": table})
 
 
-def _worst_row(study: Study) -> Row:
-    """The row that loses most when unseen, and the ratio of errors over all the others."""
-    tested, y = study.scorer.tested, study.design.y
-    unseen, seen = (y - study.out_of_fold)[tested] ** 2, study.fit.residuals[tested] ** 2
+def _unseen_errors(study: Study) -> Row:
+    """What the judgement rests on, and the row that loses most when unseen.
+
+    Where rows are interchangeable that is leave-one-out, so that neither the seed nor the rows' order has a say.
+    """
+    fit, y = study.fit, study.design.y
+    if study.folds.kind == "shuffled" and not fit.pinned.any():
+        rows, unseen = np.arange(len(y)), (fit.residuals / (1 - fit.leverage)) ** 2
+    else:
+        rows, unseen = study.scorer.tested, (y - study.out_of_fold)[study.scorer.tested] ** 2
+    seen, floor = fit.residuals[rows] ** 2, 1e-12 * y.var()
     worst = (unseen - seen).argmax()
-    others = np.arange(len(tested)) != worst
-    ratio = unseen[others].sum() / max(seen[others].sum(), 1e-12 * y.var())
-    return {"worst_row": study.row_label(tested[worst]), "error_ratio_of_others": ratio}
+    others = np.arange(len(rows)) != worst
+    return {
+        "judged_score": 1 - unseen.mean() / study.scorer.variance,
+        "error_ratio": unseen.mean() / max(np.mean(fit.residuals**2), floor),
+        "error_ratio_of_others": unseen[others].sum() / max(seen[others].sum(), floor),
+        "worst_row": study.row_label(rows[worst]),
+    }
 
 
 def _holdout(study: Study) -> Row:
@@ -124,11 +135,11 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
     params = {"train": m["train_score"], "cv": m["cv_score"]}
     floor = 0.5 * m["logistic"]
     # A model that never fitted its own rows has not overfitted them, however badly it predicts.
-    gap = m["train_score"] - max(m["cv_score"], floor)
+    gap = m["train_score"] - max(m["judged_score"], floor)
     ample = m["columns_per_row"] * limits.ample_rows_per_coefficient <= 1
     one_row = ample and m.get("error_ratio_of_others", np.inf) < limits.mild_overfit_ratio
     if overfits(gap, m["error_ratio"], limits) and not one_row:
-        lost_most = m["cv_score"] - floor < (m["train_score"] - floor) / 2
+        lost_most = m["judged_score"] - floor < (m["train_score"] - floor) / 2
         # With rows to spare, a gap under ordered or grouped folds comes from the structure, not from too many terms.
         structural = m["fold_kind"] in ("ordered", "grouped") and m["columns_per_row"] < 0.05
         yield Finding(
@@ -145,7 +156,7 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
     elif gap >= limits.overfit_gap and m["error_ratio"] >= limits.mild_overfit_ratio:
         yield Finding("overfit", "info", [], params, "mild")
     else:
-        yield remark("holds" if m["gap"] < 2 * limits.overfit_gap else "weak" if gap < limits.overfit_gap else "holds")
+        yield remark("weak" if gap < limits.overfit_gap <= m["gap"] / 2 else "holds")
     yield remark("scores")
     yield from (remark(extra) for extra in ("holdout", "test") if f"{extra}_score" in m)
 

@@ -43,7 +43,7 @@ def measure(study: Study) -> CheckResult:
         if not column.levels and (own := sample.centred.design.own_columns.get(name)):
             r2 = min(correlation[own[0]] ** 2, 1)
             p = 2 * min(p, special.betainc((len(design) - 2) / 2, 0.5, 1 - r2))
-        row = {"name": name, "information_gain": bits, "related_p": min(p, 1)}
+        row: Row = {"name": name, "information_gain": bits, "related_p": min(p, 1)}
         table.append(row | {"loss": loss.mean(), "loss_se": standard_error(loss)})
     related = _discoveries(np.array([row["related_p"] for row in table]), study.settings.alpha)
     significant = _discoveries(model_p, study.settings.alpha)

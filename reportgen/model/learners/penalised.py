@@ -46,7 +46,8 @@ def ridge(training: Training, penalties: np.ndarray) -> Family:
 def lasso(training: Training, penalties: np.ndarray, l1_ratio: float = 1.0) -> Family:
     rows = len(training.y)
     step = _logistic_step if training.logistic else _linear_step
-    position, path, best = training.null_coefficients(training.x.shape[1]), [], np.inf
+    position, best = training.null_coefficients(training.x.shape[1]), np.inf
+    path: list[np.ndarray] = []
     for penalty in penalties:
         if len(path) > 1:
             # The path is straight between the points where a column enters or leaves.
