@@ -115,17 +115,23 @@ def _look_up(kind: str, name: str, among: Mapping[str, Any]) -> Any:
 
 def audit(data: "PathLike | pd.DataFrame", **options: Any) -> Audit:
     """Audit a file, a database URL or a DataFrame. The keywords are the command line's options."""
-    settings = Settings.parse(options)
+    frame = options.get("test") if hasattr(options.get("test"), "columns") else None
+    settings = Settings.parse(options if frame is None else options | {"test": "DataFrame"})
     if settings.by:
         raise ReportgenError("by= gives one audit for each segment, so call reportgen.audit_by() instead.")
-    return run_audit(data, settings)
+    return run_audit(data, settings, test=frame)
 
 
-def run_audit(data: "PathLike | pd.DataFrame", settings: Settings, observer: "Observer | None" = None) -> Audit:
+def run_audit(
+    data: "PathLike | pd.DataFrame",
+    settings: Settings,
+    observer: "Observer | None" = None,
+    test: "pd.DataFrame | None" = None,
+) -> Audit:
     from reportgen.advice.examine import examine
     from reportgen.data.reading import read_table
 
-    return Audit.of(examine(read_table(data, settings), settings, observer))
+    return Audit.of(examine(read_table(data, settings), settings, observer, test))
 
 
 def load(path: PathLike) -> Audit:

@@ -1,6 +1,8 @@
 """The exact options, or lines of scikit-learn, that adopt a remedy."""
 
-from reportgen.model.prepare import BLANK
+from dataclasses import replace
+
+from reportgen.model.prepare import BLANK, usable_rows
 from reportgen.model.study import Study
 from reportgen.model.terms import Factor, Formula, Term, quoted
 
@@ -38,6 +40,17 @@ def options_for(formula: Formula, study: Study) -> list[str]:
         drops = [word for name in gone for word in ("--drop", name)]
         return drops if len(gone) <= 3 else min([drops, *choices], key=lambda words: len(" ".join(words)))
     return min(choices, key=lambda words: len(" ".join(words)))
+
+
+def rows_regained(formula: Formula, study: Study) -> int:
+    """How many rows were lost only to blanks in the columns that `formula` drops."""
+    whole, settings = study.extras.whole, study.settings
+    if whole is None or len(whole) == len(study.design) or formula.predictors == study.design.formula.predictors:
+        return 0
+    structure = [name for name in (study.roles.time, study.roles.group) if name]
+    needed = {name: whole.columns[name] for name in (*formula.target.columns, *formula.predictors, *structure)}
+    used = usable_rows(replace(whole, columns=needed), formula, structure, settings.keep_blanks or not settings.formula)
+    return len(used[0]) - len(study.design)
 
 
 def scikit_learn_lines(name: str, size: float, rows: int, logistic: bool, screened_to: int | None) -> str:

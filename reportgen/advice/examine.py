@@ -21,14 +21,16 @@ from reportgen.version import __version__
 Observer = Callable[[str, CheckResult, ModelSummary], None]
 
 
-def examine(table: Table, settings: Settings, observer: Observer | None = None) -> AuditRecord:
+def examine(
+    table: Table, settings: Settings, observer: Observer | None = None, test: pd.DataFrame | None = None
+) -> AuditRecord:
     """`observer` hears of each check as it ends."""
     # Degenerate data divides by zero on purpose; the checks turn what results into words. The work is shared out in
     # whole blocks and folds, which BLAS's own threads would only contend with.
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), threadpool_limits(1):
-        study, model = prepare(table, settings)
+        study, model = prepare(table, settings, test)
         checks, findings = review(study, lambda name, result: observer(name, result, model) if observer else None)
-    verdicts, causes = give_verdicts(findings, any(check.status == "failed" for check in checks.values()))
+    verdicts, causes = give_verdicts(findings, checks)
     assert study.extras.summary is not None
     return AuditRecord(
         schema_version=SCHEMA_VERSION,

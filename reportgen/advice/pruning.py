@@ -21,7 +21,9 @@ _TEMPTING_GAIN = 0.01
 def _dropping(sample: Study, kind: str, answers: tuple[str, ...], columns: list[str]) -> Iterator[Candidate]:
     formula = sample.design.formula.without(set(columns))
     if formula.terms and formula != sample.design.formula:
-        yield Candidate.of(sample.variant(formula), kind, answers, columns=columns)
+        variant = sample.variant(formula)
+        if variant.fit.rank > formula.intercept:
+            yield Candidate.of(variant, kind, answers, columns=columns)
 
 
 def without_leaks(sample: Study, columns: list[str]) -> Iterator[Candidate]:
@@ -65,7 +67,8 @@ def selected_subset(study: Study, called_for: bool) -> Iterator[Candidate]:
     terms = list(sample.design.spans)
     kept = tuple(terms[term] for term in sorted(forward.final.order[: forward.best]))
     if (called_for or forward.nested.skill > sample.score.skill + _TEMPTING_GAIN) and 0 < len(kept) < len(terms):
-        variant = sample.variant(replace(sample.design.formula, terms=kept))
+        # Selection is always scored with an intercept.
+        variant = sample.variant(replace(sample.design.formula, terms=kept, intercept=True))
         candidate = Candidate.of(
             variant, "subset", (*_OF_TOO_MANY_TERMS, "collinearity", "aliased"), columns=[t.name for t in kept]
         )

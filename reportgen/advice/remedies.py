@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.advice import pruning, reshaping
-from reportgen.advice.adoption import options_for
+from reportgen.advice.adoption import options_for, rows_regained
 from reportgen.advice.candidate import Candidate
 from reportgen.advice.penalties import PENALISED, after_penalty, coefficient_table, paths_chart, penalised
 from reportgen.advice.verdicts import answered_by_errors
@@ -84,8 +84,11 @@ def _called_for(study: Study, warnings: dict[str, Finding]) -> Iterator[Candidat
         yield from pruning.without_aliases(study)
     if "collinearity" in warnings:
         yield from pruning.untangled(study.sample)
+    yield from reshaping.with_intercept(study)
     if "nonlinearity" in warnings:
         yield from reshaping.reshaped(study, warnings["nonlinearity"].columns)
+    elif not (study.fit.perfect or study.fit.saturated):
+        yield from reshaping.reshaped(study, [])  # an interaction can hide from every test of one predictor
     if warnings.keys() & {"heteroscedasticity", "non-normal", "nonlinearity"}:
         yield from reshaping.rescaled_targets(study)
     if study.exploration.possible:
@@ -111,6 +114,7 @@ def _row(candidate: Candidate, study: Study, removes: set[str], adds: set[str]) 
         "difference_se": difference_se if changed else None,
         "gain": gain / error,  # as a share of the current model's squared error
         "gain_se": gain_se / error,
+        "better": bool(gain > max(2 * gain_se, study.settings.thresholds.worthwhile_gain * error)),
         "beats_baseline": bool(lift > lift_se),
         "coefficients": candidate.coefficients,
         "answers": candidate.answers,
@@ -118,6 +122,7 @@ def _row(candidate: Candidate, study: Study, removes: set[str], adds: set[str]) 
         "removes": sorted(removes.intersection(candidate.answers)),
         "adds": sorted(adds),
         "options": options_for(candidate.study.design.formula, study) if candidate.study else [],
+        "rows_regained": rows_regained(candidate.study.design.formula, study) if candidate.study else 0,
     } | candidate.params
 
 
@@ -126,14 +131,13 @@ def _helps(row: Row, study: Study, warnings: dict[str, Finding]) -> bool:
     worthwhile = study.settings.thresholds.worthwhile_gain
     if "leakage" in warnings:
         return row["kind"] == "drop_leak"
-    if "no-signal" in warnings or not row["beats_baseline"]:
+    if ("no-signal" in warnings and row["name"] != "interaction") or not row["beats_baseline"]:
         return False
     shrinks = row["kind"] in (*PENALISED, "subset")
     if shrinks and study.sample is not study and "overfit" not in warnings:
         return False  # a sample flatters whatever guards against overfitting
-    better = row["gain"] > max(2 * row["gain_se"], worthwhile)
     no_worse = row["gain"] > (0 if shrinks else -max(min(row["gain_se"], 3 * worthwhile), worthwhile))
-    return bool(better or (no_worse and len(row["removes"]) > len(row["adds"])))
+    return bool(row["better"] or (no_worse and len(row["removes"]) > len(row["adds"])))
 
 
 def _recommended(helpful: list[Row]) -> Row | None:
@@ -152,7 +156,7 @@ def remedy_for(code: str, table: list[Row], recommended: str | None) -> str | No
     """The helpful candidate that removes a finding, or failing that one that was meant for it."""
 
     def serves(row: Row) -> bool:
-        return code in row["removes"] or (code == row["answers"][0] and code in _WORTH_EASING)
+        return code in row["removes"] or (code == row["answers"][0] and code in _WORTH_EASING and row["better"])
 
     def merit(row: Row) -> tuple:
         return code in row["removes"], row["name"] == recommended, row["kind"] not in PENALISED, row["gain"]

@@ -57,6 +57,12 @@ def reshaped(study: Study, curved: list[str]) -> Iterator[Candidate]:
         )
 
 
+def with_intercept(study: Study) -> Iterator[Candidate]:
+    if not study.design.intercept and len(study.centred.kept) > study.fit.rank:
+        variant = study.sample.variant(replace(study.design.formula, intercept=True))
+        yield Candidate.of(variant, "intercept", (*_OF_PREDICTORS, "overfit"))
+
+
 def _curves(study: Study, name: str) -> Iterator[tuple[str, Change]]:
     """Each way to bend one predictor."""
     spans, column, plain = study.design.spans, study.design.table.columns[name], Term((Factor.of(name),))

@@ -46,7 +46,7 @@ def assess_sensitivity(study: Study, findings: list[Finding], fit_result: CheckR
     for j in tested:
         estimate, p = coefficients[j]["estimate"], coefficients[j]["p"]
         outcomes = {way: _compare(estimate, p, refit.estimates[j], refit.p[j], alpha) for way, refit in refits.items()}
-        agreeing = int(np.sum(np.sign(by_fold[j]) == np.sign(estimate)))
+        agreeing = int(np.sum(by_fold[j] * np.sign(estimate) >= 0))  # a level absent from a fold is zero there
         table.append(
             {
                 "name": design.names[j],

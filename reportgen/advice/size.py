@@ -30,7 +30,10 @@ def conclude_size(complexity: CheckResult, findings: list[Finding], limits: Thre
     if complexity.status != "ran":
         return complexity
     warned = {f.code: f for f in findings if f.reaches("warning")}
-    flexible = _decisive_winner(complexity.tables["models"], _FLEXIBLE, limits)
+    # At degree 1 the polynomial is no more flexible than the model, only written differently.
+    rivals = [row for row in complexity.tables["models"] if (row["name"], row.get("size")) != ("polynomial", 1)]
+    flexible = _decisive_winner(rivals, _FLEXIBLE, limits)
+    other = _decisive_winner(complexity.tables["models"], ("baseline", "polynomial", *_SPARING), limits)
     if any(finding.code == "no-signal" for finding in findings):
         conclusion, note = "no_signal", Note("no-signal")
     elif "leakage" in warned:
@@ -41,6 +44,10 @@ def conclude_size(complexity: CheckResult, findings: list[Finding], limits: Thre
         conclusion, note = "too_simple", Note("too-simple", {"winner": flexible["name"], "score": flexible["cv_score"]})
     elif "nonlinearity" in warned:
         conclusion, note = "too_simple", Note("too-straight")
+    elif other and other["name"] in _SPARING:
+        conclusion, note = "too_complex", Note("too-complex")
+    elif other or complexity.metrics["lift"] <= 0:
+        conclusion, note = "misshapen", Note("misshapen")
     else:
         conclusion, note = "about_right", Note("about-right")
     return replace(

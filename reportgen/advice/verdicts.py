@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reportgen.results import SEVERITIES, Finding, Verdict, Verdicts
+from reportgen.results import SEVERITIES, CheckResult, Finding, Verdict, Verdicts
 from reportgen.settings import FINDING_CODES, Settings
 
 # How a finding weighs on each verdict. Under "full" a warning means caution and a critical finding unreliable;
@@ -29,7 +29,7 @@ _WEIGHTS = {
     "drift": (None, "caution"),
     "stale-data": (None, None),
 }
-_FAINT_SIGNAL = ("no-signal", "info", "predictions")
+_NOTES_ON_PREDICTIONS = {("no-signal", "faint"), ("overfit", "one-row")}
 # Faces of one wrong shape. Dropping terms ends many findings at once without showing that they share a cause.
 _OF_RESIDUALS = {"nonlinearity", "heteroscedasticity", "non-normal", "influential-rows", "miscalibration"}
 # What each cause is known to bring with it.
@@ -85,14 +85,18 @@ def grouped_by_cause(findings: list[Finding], cured_by: dict[str, list[str]]) ->
     return [replace(finding, cause=causes.get(finding.code)) for finding in findings]
 
 
-def give_verdicts(findings: list[Finding], a_check_failed: bool) -> tuple[Verdicts, dict[str, list[str]]]:
+def give_verdicts(findings: list[Finding], checks: dict[str, CheckResult]) -> tuple[Verdicts, dict[str, list[str]]]:
     """The verdicts, and the finding codes behind each. A failed check never leaves one sound."""
+    a_check_failed = any(check.status == "failed" for check in checks.values())
     verdicts: dict[str, Verdict] = {}
     causes = {}
     for side, question in enumerate(("coefficients", "predictions")):
         weighing = [(f, weight) for f in findings if f.reaches("warning") and (weight := _WEIGHTS[f.code][side])]
-        weighing += [(f, "caution") for f in findings if (f.code, f.severity, question) == _FAINT_SIGNAL]
+        if question == "predictions":
+            weighing += [(f, "caution") for f in findings if (f.code, f.variant) in _NOTES_ON_PREDICTIONS]
         fatal = [f.code for f, weight in weighing if weight == "fatal" or (weight == "full" and f.reaches("critical"))]
         causes[question] = list(dict.fromkeys(fatal or [f.code for f, _ in weighing]))
         verdicts[question] = "unreliable" if fatal else "caution" if weighing or a_check_failed else "sound"
+    if verdicts["predictions"] != "unreliable" and not checks["overfit"].metrics.get("beats_baseline", True):
+        verdicts["predictions"], causes["predictions"] = "unreliable", []
     return Verdicts(**verdicts), causes

@@ -9,7 +9,7 @@ from reportgen.model.linear import LinearFit
 from reportgen.model.logistic import LogisticFit
 from reportgen.model.parallel import thread_map
 from reportgen.model.study import Study
-from reportgen.results import CheckResult
+from reportgen.results import CheckResult, Row
 from reportgen.settings import Thresholds
 
 
@@ -28,7 +28,8 @@ def measure(study: Study) -> CheckResult:
         test_row(term.name, test) | ({} if study.design.logistic else {"sum_sq": fall if test.df else np.nan})
         for term, (fall, test) in zip(hypotheses, tests, strict=True)
     ]
-    metrics = {"df_model": df_model, "df_residual": fit.df_residual, "p": overall.p, "errors": study.settings.errors}
+    metrics: Row = {"df_model": df_model, "df_residual": fit.df_residual, "p": overall.p, "df_tested": overall.df}
+    metrics["errors"] = "classic" if fit.perfect else study.settings.errors
     if study.design.logistic:
         return CheckResult(metrics=metrics | {"chi_squared": overall.statistic}, tables={"terms": terms})
     summary = [

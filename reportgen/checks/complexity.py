@@ -17,6 +17,7 @@ from reportgen.settings import Thresholds
 RIVALS = ("tree", "tree_by_leaf", "tree_pruned", "polynomial", "forward", "backward", "svm")
 _GRAPHS = {"tree": "log", "polynomial": "integer", "forward": "integer"}
 _LEAST_LIFT = 1e-4  # a tree with one leaf is the baseline, and beats it only by rounding error
+_ROWS_WORTH_OF_LUCK = 15  # chance explains about as much as this many rows would, at the very most
 _STILL_RISING = 0.05  # the share of the squared error that more rows must promise to remove
 
 
@@ -88,8 +89,13 @@ def _enough(tuned: Tuned) -> int:
 def judge(result: CheckResult, limits: Thresholds) -> Judgement:
     m, models = result.metrics, result.tables["models"]
     # The best of several noisy scores clears one standard error too easily, unless the model's own test agrees.
-    errors = 2.5 if m["overall_p"] > limits.search_evidence else 1
-    if not any(row["lift"] > max(errors * row["lift_se"], _LEAST_LIFT) for row in [m, *models[1:]]):
+    doubted = m["overall_p"] > limits.search_evidence
+
+    def beats_baseline(row: Row) -> bool:
+        errors = 2.5 if doubted and row["lift"] * m["rows"] < _ROWS_WORTH_OF_LUCK else 1
+        return bool(row["lift"] > max(errors * row["lift_se"], _LEAST_LIFT))
+
+    if not any(map(beats_baseline, [m, *models[1:]])):
         faint = m["overall_p"] < limits.search_evidence
         best = max(row["cv_score"] for row in models[1:])
         yield Finding("no-signal", "info" if faint else "warning", [], {"best": best}, "faint" if faint else "default")

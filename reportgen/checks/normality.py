@@ -96,7 +96,7 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
     m = result.metrics
     p = m["jarque_bera_p"] if np.isnan(m["shapiro_p"]) else m["shapiro_p"]
     fault = _fault(m["core_skew"], m["core_kurtosis"], limits)
-    if p < limits.evidence and m["explained_by"]:
+    if p < limits.evidence and fault and m["explained_by"]:
         yield remark(m["explained_by"])
     elif p < limits.evidence and fault:
         params = {"skew": m["skew"], "kurtosis": m["kurtosis"], "many_rows": m["rows"] >= _MANY_ROWS}

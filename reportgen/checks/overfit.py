@@ -1,13 +1,11 @@
-"""Overfitting: the fit on its own rows against k-fold cross-validation, leave-one-out, a holdout and a test table.
-
-Leave-one-out is exact, from Allen's (1974) PRESS.
-"""
+"""Overfitting: the fit on its own rows against k-fold cross-validation, leave-one-out, a holdout and a test table."""
 
 import numpy as np
 
 from reportgen.checks.base import Judgement, remark
 from reportgen.checks.layers import layer
 from reportgen.errors import ReportgenError
+from reportgen.model.linear import LinearFit
 from reportgen.model.parallel import thread_map
 from reportgen.model.scores import log_loss, plain_score, standard_error
 from reportgen.model.study import Study
@@ -21,6 +19,7 @@ def measure(study: Study) -> CheckResult:
     design, fit, score, folds = study.design, study.fit, study.score, study.folds
     y, logistic = design.y, design.logistic
     train_score = plain_score(y, fit.fitted, logistic)
+    lift, lift_se = score.gain_over(study.scorer.baseline)
 
     def fold_row(k: int) -> Row:
         trained = folds.mask(folds.outer[k].train)
@@ -37,6 +36,7 @@ def measure(study: Study) -> CheckResult:
         "cv_score": score.value,
         "cv_se": standard_error(score.by_fold),
         "gap": train_score - score.value,
+        "beats_baseline": lift > np.nan_to_num(lift_se) and not np.isnan(score.value),
         "folds": len(folds.outer),
         "fold_kind": folds.kind,
         "small_folds": study.scorer.small_folds and not logistic,
@@ -55,22 +55,22 @@ def measure(study: Study) -> CheckResult:
             "majority_rate": max(tested.mean(), 1 - tested.mean()),
         }
     else:
-        free = ~fit.pinned
-        press = np.mean((fit.residuals[free] / (1 - fit.leverage[free])) ** 2) if not fit.saturated else np.nan
-        metrics |= _unseen_errors(study)
+        assert isinstance(fit, LinearFit)
+        press = np.nan if fit.saturated else np.mean(fit.left_out_residuals**2)
+        metrics |= _unseen_errors(study, fit)
         metrics |= {"loo_r2": 1 - press / y.var(), "cv_rmse": np.sqrt((1 - score.skill) * study.scorer.variance)}
     table = thread_map(fold_row, range(len(folds.outer)), len(y))
     return CheckResult(metrics=metrics | _holdout(study) | _test(study), tables={"folds": table})
 
 
-def _unseen_errors(study: Study) -> Row:
+def _unseen_errors(study: Study, fit: LinearFit) -> Row:
     """What the judgement rests on, and the row that loses most when unseen.
 
     Where rows are interchangeable that is leave-one-out, so that neither the seed nor the rows' order has a say.
     """
-    fit, y = study.fit, study.design.y
-    if study.folds.kind == "shuffled" and not fit.pinned.any():
-        rows, unseen = np.arange(len(y)), (fit.residuals / (1 - fit.leverage)) ** 2
+    y = study.design.y
+    if study.folds.kind == "shuffled" and not fit.saturated:
+        rows, unseen = np.arange(len(y)), fit.left_out_residuals**2
     else:
         rows, unseen = study.scorer.tested, (y - study.out_of_fold)[study.scorer.tested] ** 2
     seen, floor = fit.residuals[rows] ** 2, 1e-12 * y.var()
@@ -156,7 +156,7 @@ def judge(result: CheckResult, limits: Thresholds) -> Judgement:
     elif gap >= limits.overfit_gap and m["error_ratio"] >= limits.mild_overfit_ratio:
         yield Finding("overfit", "info", [], params, "mild")
     else:
-        yield remark("weak" if gap < limits.overfit_gap <= m["gap"] / 2 else "holds")
+        yield remark("weak" if m["cv_score"] < floor and m["gap"] >= limits.overfit_gap else "holds")
     yield remark("scores")
     yield from (remark(extra) for extra in ("holdout", "test") if f"{extra}_score" in m)
 

@@ -47,13 +47,15 @@ def measure(study: Study) -> CheckResult:
         table.append(row | {"loss": loss.mean(), "loss_se": standard_error(loss)})
     related = _discoveries(np.array([row["related_p"] for row in table]), study.settings.alpha)
     significant = _discoveries(model_p, study.settings.alpha)
-    for row, alone, in_model in zip(table, related, significant, strict=True):
-        needed = row["loss"] > _NOTICEABLE * max(1 - sample.score.skill, 1e-6) and (
-            in_model or row["loss"] > (1 if alone else 3) * row["loss_se"]
-        )
-        known = not np.isnan(row["loss"])
-        idle = "redundant" if known else "related"
-        row["kind"] = "useful" if needed else idle if alone or in_model else "useless" if known else "unrelated"
+    for row, alone, in_model, p in zip(table, related, significant, model_p, strict=True):
+        loss, known = row["loss"], not np.isnan(row["loss"])
+        noticeable = loss > _NOTICEABLE * max(1 - sample.score.skill, 1e-6)
+        if noticeable and (in_model or loss > (1 if alone else 3) * row["loss_se"]):
+            row["kind"] = "useful"
+        elif alone or in_model:
+            row["kind"] = "redundant" if known else "related"
+        else:
+            row["kind"] = "useless" if known and not (noticeable and p < study.settings.alpha) else "unrelated"
     table.sort(key=lambda row: (-np.nan_to_num(row["loss"]), -row["information_gain"]))
     return CheckResult(metrics={"rows": len(design), "sampled": sample is not study}, tables={"predictors": table})
 

@@ -28,7 +28,7 @@ def factor_values(factor: Factor, table: Table) -> np.ndarray:
     values = evaluate(factor.tree, lambda name: numbers(table.columns[name]))
     if factor.form != "plain" and (undefined := np.flatnonzero(~np.isfinite(values))).size:
         first, column = undefined[0], table.columns[factor.columns[0]]
-        advice = " For a column with zeros, use log1p()." if factor.form == "log" else ""
+        advice = " For a column with zeros, use log1p()." if factor.form == "log" and numbers(column).min() == 0 else ""
         raise ReportgenError(
             f"{factor.name} has no finite value in {undefined.size:,} of the rows, first in row "
             f"{table.row_numbers[first]}, where {column.name} is {column.label(first)}.{advice}"

@@ -38,7 +38,12 @@ class Inference:
     def wald(self, directions: np.ndarray) -> Test:
         """The robust test that the coefficients have no part along some columns' directions in Q's coordinates."""
         assert self.meat is not None
-        fit, count = self.fit, directions.shape[1]
+        fit, directions = self.fit, np.linalg.qr(directions)[0]
+        if fit.pinned.any() and directions.size:
+            # What rests on a pinned row has no robust error, so only the rest of the hypothesis is tested.
+            lengths, axes = np.linalg.svd(fit.orthonormal(np.flatnonzero(fit.pinned)) @ directions)[1:]
+            directions = directions @ axes[np.count_nonzero(lengths > 1e-6) :].T
+        count = directions.shape[1]
         effects = fit.effects @ directions
         spreads, axes = np.linalg.eigh(directions.T @ self.meat @ directions)
         if not count or count > self.df or spreads[0] <= 1e-10 * spreads[-1]:

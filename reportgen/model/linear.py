@@ -1,5 +1,7 @@
 """Ordinary least squares, read off the factorisation."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import linalg
 
@@ -60,6 +62,15 @@ class LinearFit(Fit):
             return triangle(both[include[rows]])
 
         return self._widened(solve(triangle(np.vstack(thread_map(factor, design.blocks()))), design.intercept))
+
+    @cached_property
+    def left_out_residuals(self) -> np.ndarray:
+        """Each row's error when it is left out of the fit: Allen's (1974) PRESS residuals."""
+        residuals, pinned = self.residuals / (1 - self.leverage), np.flatnonzero(self.pinned)
+        # Without a pinned row one direction is free, and as in a fold the shortest slopes are taken along it.
+        free = (self.orthonormal(pinned) @ self.whitener.T)[:, self.design.intercept :]
+        residuals[pinned] = free @ self.coefficients[self.design.intercept :] / np.einsum("ij,ij->i", free, free)
+        return residuals
 
     def fold_coefficients(self) -> np.ndarray:
         factors = self.factors

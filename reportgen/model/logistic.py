@@ -77,7 +77,7 @@ class LogisticFit(Fit):
         design, precision = self.design, columns / sd**2
         if not self.saturated:
             share = design.centre
-            indicator = np.isclose(design.scale**2, share * (1 - share))
+            indicator = np.isclose(design.scale**2, share * (1 - share), atol=0)
             precision = precision / np.where(indicator, design.scale**2, 1)
         return self.to_design.T @ (precision[:, None] * self.to_design)
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from reportgen.data.limits import MAX_LEVELS
 from reportgen.data.reading import read_table
@@ -26,7 +27,8 @@ _ROWS_LISTED = 20
 _FEWEST_EVIDENT_DATES = 10
 
 
-def prepare(table: Table, settings: Settings) -> tuple[Study, ModelSummary]:
+def prepare(table: Table, settings: Settings, test: pd.DataFrame | None = None) -> tuple[Study, ModelSummary]:
+    """`test` stands in for the file that the settings name."""
     forced = {table.column(name).name for name in settings.categorical}
     table = _with_categories(table, forced)
     named = {role: table.column(name).name for role in ("id", "group", "time") if (name := getattr(settings, role))}
@@ -34,7 +36,7 @@ def prepare(table: Table, settings: Settings) -> tuple[Study, ModelSummary]:
 
     structure = [named[role] for role in ("time", "group") if role in named]
     blanks_are_levels = settings.keep_blanks or not settings.formula
-    used, left_out = _usable_rows(table, formula, structure, blanks_are_levels)
+    used, left_out = usable_rows(table, formula, structure, blanks_are_levels)
     if len(used) < FEWEST_ROWS:
         emptiest = max([*formula.target.columns, *formula.predictors], key=lambda n: table.columns[n].missing.sum())
         blanks = int(table.columns[emptiest].missing.sum())
@@ -58,7 +60,7 @@ def prepare(table: Table, settings: Settings) -> tuple[Study, ModelSummary]:
         whole=table,
         summary=summarise_data(table, design, {name: role for role, name in named.items()}, reasons, left_out),
         reduced=parse_formula(settings.reduced, table, formula) if settings.reduced else None,
-        test=_test_rows(design, target, settings, forced, blanks_are_levels) if settings.test else None,
+        test=_test_rows(test, design, target, settings, forced, blanks_are_levels) if settings.test else None,
     )
     if extras.reduced:
         _require_smaller(extras.reduced, formula)
@@ -107,7 +109,7 @@ def blank_as_level(column: Column) -> Column:
     return replace(column, levels=levels, values=np.where(column.missing, np.int32(levels.index(BLANK)), column.values))
 
 
-def _usable_rows(table: Table, formula: Formula, structure: list[str], blank_levels: bool) -> tuple[Table, list[Note]]:
+def usable_rows(table: Table, formula: Formula, structure: list[str], blank_levels: bool) -> tuple[Table, list[Note]]:
     if blank_levels:
         filled = {name: blank_as_level(table.columns[name]) for name in formula.predictors}
         table = replace(table, columns=table.columns | filled)
@@ -158,17 +160,18 @@ def _require_smaller(reduced: Formula, full: Formula) -> None:
 
 
 def _test_rows(
-    design: Design, target: Target, settings: Settings, forced: set[str], blank_levels: bool
+    frame: pd.DataFrame | None, design: Design, target: Target, settings: Settings, forced: set[str], blank_levels: bool
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """The --test table in the design's coordinates, less the rows that are incomplete or have an unseen level."""
     formula = design.formula
     try:
-        whole = _with_categories(read_table(str(settings.test), replace(settings, sheet=None, query=None)), forced)
+        source = str(settings.test) if frame is None else frame
+        whole = _with_categories(read_table(source, replace(settings, sheet=None, query=None)), forced)
         for name in (*formula.target.columns, *formula.predictors):
             whole.column(name)
         if settings.by:
             whole = _in_same_segments(whole, design.table, settings.by)
-        table = _usable_rows(whole, formula, [], blank_levels)[0]
+        table = usable_rows(whole, formula, [], blank_levels)[0]
         seen = ~np.isnan(target.values(table))
         for coding in design.codings.values():
             if isinstance(coding, CategoryCoding):

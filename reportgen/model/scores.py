@@ -101,4 +101,7 @@ class Scorer:
             return Score(skill, own, skill, skills, None)
         aucs = np.array([auc(*pair) for pair in pairs])
         accuracy = float(np.mean((predicted[self.tested] > 0.5) == self.y[self.tested]))
-        return Score(float(np.nanmean(aucs)), aucs, skill, skills, accuracy)
+        # Folds of whole groups may each hold one outcome, and then only the pooled predictions can be ranked.
+        pooled = np.isnan(aucs).mean() > 0.5
+        value = auc(self.y[self.tested], predicted[self.tested]) if pooled else float(np.nanmean(aucs))
+        return Score(value, aucs, skill, skills, accuracy)

@@ -207,7 +207,9 @@ def test_more_columns_than_rows(tmp_path, reproduce):
 @pytest.mark.filterwarnings("ignore")
 def test_separated_outcomes_compare_only_what_exists(frame, tmp_path, reproduce):
     audit = reportgen.audit(saved(frame.assign(y=frame.a > 5), tmp_path), target="y")
-    assert list(reproduce(audit).index) == ["rows used", "deviance"]
+    assert list(reproduce(audit).index) == ["rows used"]
+    quasi = frame.assign(y=(frame.b > frame.b.median()) ^ (frame.index % 3 == 0) | (frame.kind == "top"))
+    assert list(reproduce(reportgen.audit(saved(quasi, tmp_path), target="y")).index) == ["rows used", "deviance"]
 
 
 def test_the_users_text_stays_text(frame, tmp_path, reproduce):

@@ -6,9 +6,11 @@ from reportgen.render import numbers
 from reportgen.render.compose.charts import candidate_label
 from reportgen.render.compose.checks import answer, check_section, figures, status_of, wording_for
 from reportgen.render.compose.context import Context
+from reportgen.render.compose.findings import side_effects
 from reportgen.render.compose.tables import Figures, worded_table
 from reportgen.render.document import Block, Code, Paragraph
 from reportgen.render.shell import command_line
+from reportgen.render.wording import joined
 from reportgen.results import Row
 
 _MOST_PENALISED = 12
@@ -95,6 +97,8 @@ def _adoption(context: Context, row: Row) -> Iterator[Block]:
     how = "code" if "code" in row else "replace" if row["options"][0] == "--formula" else "add"
     yield Paragraph(context.wording.text(f"remedies.{how}"))
     yield Code(row.get("code") or command_line(row["options"]))
+    if sentences := side_effects(context, row):
+        yield Paragraph(joined(sentences), "note")
 
 
 def _table_row(context: Context, row: Row) -> Row:

@@ -5,7 +5,7 @@ from reportgen.render.compose.context import STATUS_OF_SEVERITY, Context
 from reportgen.render.document import Callout, plain
 from reportgen.render.shell import command_line
 from reportgen.render.wording import Wording, joined, spans
-from reportgen.results import Finding
+from reportgen.results import Finding, Row
 
 _LONGEST_INLINE_OPTIONS = 70
 _MENDED_BY_ERRORS = ("heteroscedasticity", "autocorrelation")
@@ -73,4 +73,14 @@ def _what_to_do(context: Context, story: list[Finding]) -> list[str]:
     )
     inline = 0 < len(options) <= _LONGEST_INLINE_OPTIONS
     how = "see" if not inline else "replace" if row["options"][0] == "--formula" else "add"
-    return [tried, wording.phrase(f"finding.{how}", options=options)]
+    return [tried, wording.phrase(f"finding.{how}", options=options), *side_effects(context, row)]
+
+
+def side_effects(context: Context, row: Row) -> list[str]:
+    """What else to know before adopting a remedy."""
+    sentences: list[str] = [context.wording.phrase("finding.rows-regained", n=row["rows_regained"])] * bool(
+        row["rows_regained"]
+    )
+    if row["options"] and "reduced" in context.audit.options:
+        sentences.append(context.wording.phrase("finding.without-reduced"))
+    return sentences

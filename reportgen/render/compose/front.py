@@ -56,11 +56,8 @@ def verdict_card(wording: Wording, audit: AuditRecord, question: str) -> Verdict
     verdict, causes = getattr(audit.verdicts, question), audit.verdict_causes[question]
     overfit = audit.checks["overfit"].metrics
     topics = [wording.phrase(f"findings.{code}.topic") for code in causes]
-    reason = wording.text(
-        f"verdicts.{question}.{verdict}" if causes or verdict == "sound" else "verdicts.failed",
-        topics=topics,
-        m=overfit,
-    )
+    key = f"{question}.{verdict}" if causes or verdict == "sound" else "failed" if verdict == "caution" else "guessing"
+    reason = wording.text(f"verdicts.{key}", topics=topics, m=overfit)
     badge = Badge(STATUS_OF_VERDICT[verdict], wording.line(f"verdicts.words.{verdict}"))
     return VerdictCard(wording.line(f"verdicts.{question}.question"), badge, reason)
 

@@ -15,6 +15,7 @@ MOST_COEFFICIENTS = 24
 _MOST_IN_A_PAPER = 40
 _EQUATION_TERMS = 14
 _NAMED_IN_A_PAPER = 3
+_LONG_NAME = 40
 
 
 def model_section(context: Context) -> Iterator[Block]:
@@ -44,7 +45,7 @@ def _equation(context: Context, rows: list[Row]) -> Paragraph:
         )
         runs.append(Span(f" {sign}{numbers.num(abs(row['estimate']), 4)}"))
         if position or not context.audit.model.intercept:
-            runs += [Span("\u00a0×\u00a0"), Span(row["name"], "name")]
+            runs += [Span("\u00a0×\u00a0" if len(row["name"]) < _LONG_NAME else " × "), Span(row["name"], "name")]
     if len(fitted) > _EQUATION_TERMS:
         runs += [Span(" "), *wording.text("model.more-terms", n=len(fitted) - _EQUATION_TERMS)]
     return Paragraph(tuple(runs), "equation")

@@ -16,6 +16,7 @@ def fitting_values(audit: AuditRecord) -> dict[str, Any]:
     factors = [factor for term in model.terms for factor in term["factors"]]
     tested = any(row["se"] is not None for row in coefficients)
     kept = [row for row in coefficients if not row["aliased"]]
+    folds = audit.checks["overfit"].tables.get("folds", [])
     return {
         "logistic": model.family == "logistic",
         "intercept": model.intercept,
@@ -31,6 +32,8 @@ def fitting_values(audit: AuditRecord) -> dict[str, Any]:
         "pinned": any(row["robust_se"] is None for row in kept),
         "has_vif": bool(audit.checks["collinearity"].tables.get("vif")),
         "has_durbin_watson": "durbin_watson" in audit.checks["independence"].metrics,
+        "perfect": fit.metrics.get("perfect", False),
+        "pooled_auc": 2 * sum(row["cv_score"] is None for row in folds) > len(folds),
         "fold_kind": overfit.get("fold_kind"),
         "folds": overfit.get("folds"),
         "folds_asked": audit.options.get("folds", _DEFAULTS.folds),
