@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.advice.candidate import Candidate
 from reportgen.checks import leakage
-from reportgen.checks.battery import assess
+from reportgen.checks.battery import findings_of
 from reportgen.model.study import Study
 
 _OF_TOO_MANY_TERMS = ("overfit", "too-few-rows", "perfect-fit", "separation", "miscalibration")
@@ -30,7 +30,7 @@ def without_leaks(sample: Study, columns: list[str]) -> Iterator[Candidate]:
     """One leak often hides another, as a tax hides the subtotal."""
     for _ in range(_MOST_LEAKS):
         formula = sample.design.formula.without(set(columns))
-        found = assess(leakage, sample.variant(formula), charts=False).findings if formula.terms else []
+        found = findings_of(leakage, sample.variant(formula)) if formula.terms else []
         if not found or not formula.without(set(found[0].columns)).terms:
             break
         columns = columns + found[0].columns

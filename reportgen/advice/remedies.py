@@ -23,7 +23,7 @@ from reportgen.checks import (
     variance,
 )
 from reportgen.checks.base import remark
-from reportgen.checks.battery import Outcome, assess, name_of
+from reportgen.checks.battery import Outcome, findings_of, name_of
 from reportgen.checks.layers import layer
 from reportgen.model.parallel import thread_map
 from reportgen.model.study import Study
@@ -96,7 +96,7 @@ def _called_for(study: Study, warnings: dict[str, Finding]) -> Iterator[Candidat
 
 
 def _warnings(study: Study) -> set[str]:
-    findings = [finding for check in _MODEL_CHECKS for finding in assess(check, study, charts=False).findings]
+    findings = [finding for check in _MODEL_CHECKS for finding in findings_of(check, study)]
     return {f.code for f in findings if f.reaches("warning") and not answered_by_errors(f, study.settings)}
 
 

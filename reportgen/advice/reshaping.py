@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.advice.candidate import Candidate
 from reportgen.checks import linearity
-from reportgen.checks.battery import assess
+from reportgen.checks.battery import findings_of
 from reportgen.model.expressions import read_factor
 from reportgen.model.study import Study
 from reportgen.model.terms import Factor, Formula, Term
@@ -88,7 +88,7 @@ def _best_curve(study: Study, name: str) -> tuple[str, Change, Study] | None:
         if shape == "cube" and any(straight for (straight, _, _), _ in tried):
             break
         variant = study.sample.variant(_substituted(study.design.formula, change))
-        straight = all(name not in finding.columns for finding in assess(linearity, variant, charts=False).findings)
+        straight = all(name not in finding.columns for finding in findings_of(linearity, variant))
         tried.append(((straight, shape != "cube", variant.score.skill), (shape, change, variant)))
     return max(tried, key=lambda entry: entry[0])[1] if tried else None
 

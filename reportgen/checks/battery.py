@@ -57,6 +57,13 @@ def assess(check: ModuleType, study: Study, charts: bool = True) -> Outcome:
     return Outcome(replace(result, remarks=[item for item in said if isinstance(item, Note)], charts=drawn), findings)
 
 
+def findings_of(check: ModuleType, study: Study) -> list[Finding]:
+    """For a model that is only being tried, which may be asked more than once."""
+    if (name := name_of(check)) not in study.known_findings:
+        study.known_findings[name] = assess(check, study, charts=False).findings
+    return study.known_findings[name]
+
+
 def guarded(work: Callable[[], Outcome]) -> Outcome:
     """One check's crash loses that check and not the report. The outcome holds only plain Python values."""
     try:

@@ -34,7 +34,8 @@ def measure(study: Study) -> CheckResult:
         for j, partners in aliases.items()
     ]
     vif = _by_term(study)
-    condition, indices = _conditioning(study)
+    # They are printed and never judged, so a model that is only being tried does without.
+    condition, indices = _conditioning(study) if study.extras.summary else ({"condition_index": np.nan}, [])
     predictors = [
         {"name": name, "vif": value} for name, value in sorted(overlap.vif.items(), key=lambda item: -item[1])
     ]

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
+from reportgen.model.cholesky import cholesky, solve_factored
 from reportgen.model.design import Design
 from reportgen.model.folds import Blocks, Folds
 from reportgen.model.parallel import thread_map
@@ -59,9 +60,9 @@ def solve(r: np.ndarray, intercept: bool) -> np.ndarray:
 def _shortest(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     if 2 * len(x) < x.shape[1]:
         # Far more columns than rows: unless rows nearly repeat, their small Gram matrix loses no digits that matter.
-        lower, singular = linalg.lapack.dpotrf(x @ x.T, lower=1)
-        if not singular and np.diagonal(lower).min() > 1e-3 * np.diagonal(lower).max():
-            return linalg.cho_solve((lower, True), y, check_finite=False) @ x
+        gram = x @ x.T
+        if (lower := cholesky(gram, 1e-3 * np.sqrt(gram.max()))) is not None:
+            return solve_factored(lower, y) @ x
     return linalg.lstsq(x, y, cond=RANK_TOLERANCE, lapack_driver="gelsy", check_finite=False)[0]
 
 

@@ -3,8 +3,8 @@
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg
 
+from reportgen.model.cholesky import cholesky, solve_factored
 from reportgen.model.factorisation import Factorisation, solve, triangle
 from reportgen.model.fit import Fit, Test, f_test
 from reportgen.model.folds import Split
@@ -47,10 +47,8 @@ class LinearFit(Fit):
         if self.saturated:
             return None
         q = x @ self.whitener
-        lower, singular = linalg.lapack.dpotrf(np.eye(self.rank) - q.T @ q, lower=1)
-        if singular or np.diagonal(lower).min() < _SAFE_PIVOT:
-            return None
-        return self.coefficients - self.whitener @ linalg.cho_solve((lower, True), residuals @ q, check_finite=False)
+        lower = cholesky(np.eye(self.rank) - q.T @ q, _SAFE_PIVOT)
+        return None if lower is None else self.coefficients - self.whitener @ solve_factored(lower, residuals @ q)
 
     def refit(self, include: np.ndarray) -> np.ndarray:
         design = self.design

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
+from reportgen.model.cholesky import cholesky, solve_factored
+
 _MAX_STEPS = 80
 _MAX_HALVINGS = 30
 _BLOCK_CELLS = 150_000
@@ -28,12 +30,12 @@ class Curvature:
     def __init__(self, hessian: np.ndarray, penalty: np.ndarray | None) -> None:
         self.hessian = hessian
         self.total = hessian if penalty is None else hessian + penalty
-        self.factor, self.singular = linalg.lapack.dpotrf(self.total.T, lower=1, clean=0)
+        self.factor = cholesky(self.total)
 
     def solve(self, right: np.ndarray) -> np.ndarray:
-        if self.singular:
+        if self.factor is None:
             return linalg.lstsq(self.total, right, cond=1e-14, check_finite=False)[0]
-        return linalg.lapack.dpotrs(self.factor, right, lower=1)[0]
+        return solve_factored(self.factor, right)
 
     def step(self, gradient: np.ndarray, ruled_out: np.ndarray | None) -> np.ndarray:
         free = self.solve(gradient)

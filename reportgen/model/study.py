@@ -19,7 +19,7 @@ from reportgen.model.logistic import LogisticFit
 from reportgen.model.overlap import Overlap
 from reportgen.model.scores import Score, Scorer
 from reportgen.model.terms import Formula
-from reportgen.results import DataSummary
+from reportgen.results import DataSummary, Finding
 from reportgen.settings import Settings
 
 POINTS_SHOWN = 1500
@@ -52,6 +52,7 @@ class Study:
     roles: Roles = field(default_factory=Roles)
     extras: Extras = field(default_factory=Extras)
     given_folds: Folds | None = None
+    known_findings: dict[str, list[Finding]] = field(default_factory=dict)  # by check
 
     def variant(self, formula: Formula, y: np.ndarray | None = None) -> "Study":
         """Another model on the same rows and folds."""

@@ -131,6 +131,7 @@ class Press:
         edition = _Edition(printable_document(document), audit_json, script, templates)
         if self._needs_pdf:
             edition.layout = self._typesetter.call("lay_out", edition.document, templates)
+            self._illustrator.give_way()  # the layout is the longer of the two jobs that remain
         theme = load_theme(templates)
         figures = [block for block in edition.document.blocks if isinstance(block, Figure)]
         for kind in self._kinds:

@@ -11,6 +11,7 @@ import tempfile
 import threading
 import traceback
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cached_property
 from multiprocessing.connection import Connection
 from typing import Any
@@ -40,6 +41,9 @@ class Worker:
         """Hold back later calls until another worker's is done."""
         wait([other])
 
+    def give_way(self) -> None:
+        """Leave the processor to work that is more urgent, where the system allows that."""
+
     def close(self) -> None:
         """There is nothing to stop."""
 
@@ -62,6 +66,11 @@ class ProcessWorker(Worker):
 
     def wait_for(self, other: Future[Any]) -> None:
         self._sender.submit(super().wait_for, other)
+
+    def give_way(self) -> None:
+        if hasattr(os, "setpriority") and self._process.pid:
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self._process.pid, os.getpriority(os.PRIO_PROCESS, 0) + 6)
 
     def _receive(self) -> Any:
         try:

@@ -12,7 +12,13 @@ from reportgen.render.wording import Wording, joined
 # These have their place in other parts of the report.
 _ELSEWHERE = ("fit", "anova", "comparison", "complexity", "worth", "sensitivity", "remedies", "changes")
 # Where only the worst few rows are of interest.
-_MOST_ROWS = {"linearity.curvature": 5, "influence.rows": 5, "collinearity.aliased": 8, "collinearity.groups": 5}
+_MOST_ROWS = {
+    "linearity.curvature": 5,
+    "influence.rows": 5,
+    "collinearity.aliased": 8,
+    "collinearity.groups": 5,
+    "collinearity.vif": 8,
+}
 
 
 def diagnostics(context: Context) -> list[str]:
