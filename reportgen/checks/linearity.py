@@ -38,6 +38,7 @@ def measure(study: Study) -> CheckResult:
         "reset_f": reset.statistic if reset else np.nan,
         "reset_p": reset.p if reset else np.nan,
         "reset_share": reset_share,
+        "largest_share": np.nanmax([0, reset_share, *(row["share"] for row in curvature)]),
         "reset_confirmed_p": reset_confirmed,
         "explained_to_unexplained": _explained(study.fit),
         "logistic": study.design.logistic,

@@ -11,7 +11,7 @@ def fixed(value: float | None, decimals: int = 2) -> str:
         return ABSENT
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
-    if abs(value) >= 1e10:
+    if abs(value) >= 1e13:
         return _scientific(value)
     return f"{value:z,.{decimals}f}".replace("-", "−")
 

@@ -11,6 +11,7 @@ from reportgen.render.wording import Wording, joined
 
 # These have their place in other parts of the report.
 _ELSEWHERE = ("fit", "anova", "comparison", "complexity", "worth", "sensitivity", "remedies", "changes")
+_NOT_A_PASS = ("inconclusive", "weak")
 # Where only the worst few rows are of interest.
 _MOST_ROWS = {
     "linearity.curvature": 5,
@@ -35,6 +36,8 @@ def status_of(context: Context, check: str) -> Badge:
         return context.badge(STATUS_OF_SEVERITY[finding.severity])
     if result.reason and result.reason.code in ("logistic", "nothing-to-bend"):
         return Badge("unchecked", context.wording.line("status.inapplicable"))
+    if any(note.code in _NOT_A_PASS for note in result.remarks):
+        return Badge("unchecked", context.wording.line("status.inconclusive"))
     if result.status != "ran" or result.metrics.get("judged") is False:
         return context.badge("unchecked")
     return context.badge("passed" if result.metrics.get("conclusion", "about_right") == "about_right" else "info")

@@ -11,6 +11,7 @@ from reportgen.settings import Settings
 
 STATUS_OF_SEVERITY: dict[str, Status] = {"info": "info", "warning": "caution", "critical": "problem"}
 STATUS_OF_VERDICT: dict[str, Status] = {"sound": "passed", "caution": "caution", "unreliable": "problem"}
+_CODED_EVENTS = ("0", "1", "2", "True", "False", "Y", "N")
 
 
 def about_model(wording: Wording, model: ModelSummary) -> Wording:
@@ -19,6 +20,8 @@ def about_model(wording: Wording, model: ModelSummary) -> Wording:
         target=model.target["name"],
         logistic=logistic,
         event=model.event,
+        # "The odds of 1" says nothing, so a coded event keeps its column's name.
+        happening=f"{model.target['name']} = {model.event}" if model.event in _CODED_EVENTS else model.event,
         other_level=model.other_level,
         measure="AUC" if logistic else "R²",
     )

@@ -25,6 +25,12 @@ def effect_sentences(context: Context) -> list[Text]:
     clear = [term for term in tested if tests[term["name"]]["p"] < alpha]
     uses = Counter(column for term in terms for column in _columns(term))
 
+    # A slope that a finding says can't be read alone gets no sentence of its own.
+    warned = {finding.code: finding.columns for finding in context.audit.findings if finding.reaches("warning")}
+    curved = warned.get("nonlinearity", [])
+    unreadable = {*curved, *warned.get("collinearity", [])}
+    tested, clear = ([t for t in group if unreadable.isdisjoint(_columns(t))] for group in (tested, clear))
+
     sentences: dict[tuple[str, ...], Text] = {}
     for term in clear:
         if len(sentences) == _MOST_SENTENCES:
@@ -35,7 +41,8 @@ def effect_sentences(context: Context) -> list[Text]:
             widest = max((t for t in terms if set(_columns(term)) <= set(_columns(t))), key=lambda t: len(_columns(t)))
             sentences.setdefault(_columns(widest), _joint(context, widest, coefficients))
     unclear = [t["name"] for t in tested if tests[t["name"]]["p"] >= alpha and all(uses[c] == 1 for c in _columns(t))]
-    return [*sentences.values(), *([wording.text("effects.unclear", terms=unclear)] if unclear else [])]
+    rest = {"bent": curved if tests else [], "unclear": unclear}
+    return [*sentences.values(), *(wording.text(f"effects.{key}", terms=names) for key, names in rest.items() if names)]
 
 
 def _columns(term: Row) -> tuple[str, ...]:
