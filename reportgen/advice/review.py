@@ -12,8 +12,6 @@ from reportgen.checks.battery import BATTERY, Outcome, assess, guarded, name_of
 from reportgen.model.study import Study
 from reportgen.results import CheckResult, Finding
 
-STEPS = (*map(name_of, BATTERY), "sensitivity", "remedies")
-
 
 def review(study: Study, on_result: Callable[[str, CheckResult], None]) -> tuple[dict[str, CheckResult], list[Finding]]:
     settings = study.settings

@@ -30,7 +30,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that can't show a name must not lose the run
-    # Imports make a million long-lived objects; looking them over for garbage costs a fifth of a short run.
+    # Imports make a great many long-lived objects, and looking them over for garbage would only slow a short run.
     gc.set_threshold(1_000_000, 50, 100)
     # The audit runs its own threads, and starting BLAS's would only take time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

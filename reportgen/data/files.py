@@ -14,7 +14,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import charset_normalizer
 import pyarrow as pa
 
 from reportgen.data.limits import check_unpacked
@@ -97,6 +96,8 @@ def as_utf8(content: Content, encoding: str | None) -> Content:
         return content.described(encoding="utf-8")
     data, name = content.read(), content.source.name
     if not encoding:
+        import charset_normalizer
+
         # Tables are full of symbols, which the library scores as mess: it ranks a UTF-8 "€" below its mojibake.
         matches = charset_normalizer.from_bytes(data, threshold=1.0, cp_isolation=ENCODINGS, preemptive_behaviour=False)
         match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)

@@ -80,13 +80,14 @@ class Catalogue:
         return self.fill("list.last", {"items": Marked(", ".join(items[:-1])), "last": Marked(items[-1])})
 
     def fill(self, key: str, values: Mapping[str, Any]) -> Marked:
-        if key not in self._templates:
-            source = re.sub(r"`([^`]*)`", rf"{_MARKS['code']}\1{_END}", re.sub(r"[ \n]+", " ", self.sentences[key]))
+        sentence = self.sentences[key]
+        if sentence not in self._templates:
+            source = re.sub(r"`([^`]*)`", rf"{_MARKS['code']}\1{_END}", re.sub(r"[ \n]+", " ", sentence))
             source = re.sub(r"<i>(.*?)</i>", rf"{_MARKS['emphasis']}\1{_END}", source)
             if "{" not in source:
                 return Marked(source)
-            self._templates[key] = self.environment.from_string(source)
-        return Marked(_SPARE_SPACES.sub(r"\1", self._templates[key].render(values)).strip())
+            self._templates[sentence] = self.environment.from_string(source)
+        return Marked(_SPARE_SPACES.sub(r"\1", self._templates[sentence].render(values)).strip())
 
 
 @cache
