@@ -1,25 +1,34 @@
 import json
-import warnings
+import subprocess
+import sys
 
 import matplotlib.figure
-import numpy as np
-import pandas as pd
 import pytest
 
 import reportgen
 from reportgen import ReportgenError
-from tests.tables import binary, linear
+from tests.tables import EXAMPLES, binary, linear
+
+_A_CALL = """
+import gc, warnings
+import numpy as np, pandas as pd, reportgen
+from tests.tables import linear
+
+def state():
+    return repr(np.random.get_state()), np.geterr(), list(warnings.filters), gc.get_threshold()
+
+frame, before = linear(), state()
+reportgen.audit(frame, target="y", thorough=True, folds=3)
+reportgen.audit(frame.assign(y=frame.y > 30), target="y", thorough=True, folds=3, holdout=0.3)
+pd.testing.assert_frame_equal(frame, linear())
+assert state() == before
+"""
 
 
-def test_a_call_prints_nothing_and_changes_neither_the_frame_nor_global_state(capfd):
-    frame = linear()
-    reportgen.audit(frame, target="y")
-    state = np.random.get_state()[1].copy(), np.geterr(), list(warnings.filters)  # noqa: NPY002
-    reportgen.audit(frame, target="y", thorough=True, folds=3)
-    pd.testing.assert_frame_equal(frame, linear())
-    np.testing.assert_array_equal(np.random.get_state()[1], state[0])  # noqa: NPY002
-    assert (np.geterr(), warnings.filters) == state[1:]
-    assert capfd.readouterr() == ("", "")
+def test_a_call_prints_nothing_and_changes_neither_the_frame_nor_global_state():
+    # In a process of its own, where no other test's threads can print or change anything.
+    run = subprocess.run([sys.executable, "-c", _A_CALL], cwd=EXAMPLES.parent, capture_output=True, text=True)
+    assert (run.returncode, run.stdout, run.stderr) == (0, "", "")
 
 
 def test_the_same_input_and_seed_give_the_same_numbers():

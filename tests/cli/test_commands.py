@@ -1,3 +1,4 @@
+import contextlib
 import gzip
 import os
 import re
@@ -108,9 +109,12 @@ def test_a_terminal_gets_a_progress_bar_even_in_an_ascii_locale(data):
     environment = os.environ | {"TERM": "xterm", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     command = [sys.executable, "-m", "reportgen", "audit", "t.csv", "--target", "y", "-o", "a.json"]
     with subprocess.Popen(command, stderr=theirs, stdout=subprocess.DEVNULL, env=environment) as process:
+        os.close(theirs)
         shown = b""
-        while b"Reading" not in shown and process.poll() is None:
-            shown += os.read(ours, 4096)
+        with contextlib.suppress(OSError):  # how Linux says that the other end has closed
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+        os.close(ours)
         assert process.wait() == 0
     assert b"Reading and fitting" in shown
 

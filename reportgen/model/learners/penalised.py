@@ -11,6 +11,8 @@ _PAST_THE_TURN = 1.25
 # Predictions settle long before the duality gap closes, so only the path that is printed waits for that.
 _MOST_SWEEPS, _MOST_SWEEPS_PRINTED = 120, 2000
 _MAX_REWEIGHTINGS = 25
+# The solver draws a seed that cyclic descent never uses, and would take it from the caller's global generator.
+_UNUSED_DRAWS = np.random.RandomState(0)
 
 
 def ridge_penalties(rows: int, logistic: bool) -> np.ndarray:
@@ -73,7 +75,7 @@ def _descend(
     solver = enet_path.__wrapped__  # without the check of its arguments, which would take most of each call
     return solver(
         x, y, l1_ratio=l1, alphas=[alpha], precompute=gram, Xy=xy, coef_init=start.copy(),
-        check_input=False, max_iter=_MOST_SWEEPS_PRINTED if training.final else _MOST_SWEEPS,
+        check_input=False, random_state=_UNUSED_DRAWS, max_iter=_MOST_SWEEPS_PRINTED if training.final else _MOST_SWEEPS,
     )[1][:, 0]  # fmt: skip
 
 
