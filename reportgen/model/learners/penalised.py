@@ -75,7 +75,8 @@ def _descend(
     solver = enet_path.__wrapped__  # without the check of its arguments, which would take most of each call
     return solver(
         x, y, l1_ratio=l1, alphas=[alpha], precompute=gram, Xy=xy, coef_init=start.copy(),
-        check_input=False, random_state=_UNUSED_DRAWS, max_iter=_MOST_SWEEPS_PRINTED if training.final else _MOST_SWEEPS,
+        check_input=False, random_state=_UNUSED_DRAWS,
+        max_iter=_MOST_SWEEPS_PRINTED if training.final else _MOST_SWEEPS,
     )[1][:, 0]  # fmt: skip
 
 
