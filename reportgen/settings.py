@@ -149,6 +149,10 @@ class Settings:
             first = error.errors()[0]
             raise ReportgenError(f"Option {first['loc'][0]!r}: {first['msg']}.") from None
 
+    @property
+    def blanks_are_levels(self) -> bool:
+        return self.keep_blanks or not self.formula
+
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
         return _changed(self)

@@ -49,7 +49,7 @@ def rows_regained(formula: Formula, study: Study) -> int:
         return 0
     structure = [name for name in (study.roles.time, study.roles.group) if name]
     needed = {name: whole.columns[name] for name in (*formula.target.columns, *formula.predictors, *structure)}
-    used = usable_rows(replace(whole, columns=needed), formula, structure, settings.keep_blanks or not settings.formula)
+    used = usable_rows(replace(whole, columns=needed), formula, structure, settings.blanks_are_levels)
     return len(used[0]) - len(study.design)
 
 

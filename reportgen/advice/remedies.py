@@ -9,30 +9,16 @@ from reportgen.advice.adoption import options_for, rows_regained
 from reportgen.advice.candidate import Candidate
 from reportgen.advice.penalties import PENALISED, after_penalty, coefficient_table, paths_chart, penalised
 from reportgen.advice.verdicts import answered_by_errors
-from reportgen.checks import (
-    classification,
-    collinearity,
-    fit,
-    independence,
-    influence,
-    leakage,
-    linearity,
-    normality,
-    overfit,
-    sample_size,
-    variance,
-)
 from reportgen.checks.base import remark
-from reportgen.checks.battery import Outcome, findings_of, name_of
+from reportgen.checks.battery import BATTERY, Outcome, findings_of, name_of
 from reportgen.checks.layers import layer
 from reportgen.model.parallel import thread_map
 from reportgen.model.study import Study
 from reportgen.results import Chart, CheckResult, Finding, Note, Panel, Row
 
-_MODEL_CHECKS = (
-    fit, leakage, sample_size, collinearity, linearity, variance, normality, independence, influence, overfit,
-    classification,
-)  # fmt: skip
+# These don't judge the model that is being tried, so they are not run again on it.
+_NOT_REPEATED = ("anova", "comparison", "data_quality", "complexity", "worth")
+_MODEL_CHECKS = tuple(check for check in BATTERY if name_of(check) not in _NOT_REPEATED)
 # Findings about prediction, where a better score is worth having even if the warning stays.
 _WORTH_EASING = ("nonlinearity", "overfit")
 

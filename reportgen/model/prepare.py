@@ -35,8 +35,7 @@ def prepare(table: Table, settings: Settings, test: pd.DataFrame | None = None) 
     formula, reasons = _choose_formula(table, settings, set(named.values()), forced)
 
     structure = [named[role] for role in ("time", "group") if role in named]
-    blanks_are_levels = settings.keep_blanks or not settings.formula
-    used, left_out = usable_rows(table, formula, structure, blanks_are_levels)
+    used, left_out = usable_rows(table, formula, structure, settings.blanks_are_levels)
     if len(used) < FEWEST_ROWS:
         emptiest = max([*formula.target.columns, *formula.predictors], key=lambda n: table.columns[n].missing.sum())
         blanks = int(table.columns[emptiest].missing.sum())
@@ -60,7 +59,7 @@ def prepare(table: Table, settings: Settings, test: pd.DataFrame | None = None) 
         whole=table,
         summary=summarise_data(table, design, {name: role for role, name in named.items()}, reasons, left_out),
         reduced=parse_formula(settings.reduced, table, formula) if settings.reduced else None,
-        test=_test_rows(test, design, target, settings, forced, blanks_are_levels) if settings.test else None,
+        test=_test_rows(test, design, target, settings, forced) if settings.test else None,
     )
     if extras.reduced:
         _require_smaller(extras.reduced, formula)
@@ -160,7 +159,7 @@ def _require_smaller(reduced: Formula, full: Formula) -> None:
 
 
 def _test_rows(
-    frame: pd.DataFrame | None, design: Design, target: Target, settings: Settings, forced: set[str], blank_levels: bool
+    frame: pd.DataFrame | None, design: Design, target: Target, settings: Settings, forced: set[str]
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """The --test table in the design's coordinates, less the rows that are incomplete or have an unseen level."""
     formula = design.formula
@@ -171,7 +170,7 @@ def _test_rows(
             whole.column(name)
         if settings.by:
             whole = _in_same_segments(whole, design.table, settings.by)
-        table = usable_rows(whole, formula, [], blank_levels)[0]
+        table = usable_rows(whole, formula, [], settings.blanks_are_levels)[0]
         seen = ~np.isnan(target.values(table))
         for coding in design.codings.values():
             if isinstance(coding, CategoryCoding):
