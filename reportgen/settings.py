@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, Literal, Self, get_args
 
-from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.errors import ReportgenError, suggestion
+from reportgen.validation import objection
 
 FindingCode = Literal[
     "leakage", "perfect-fit", "too-few-rows", "separation", "no-signal", "overfit", "suspect-values", "aliased",
@@ -113,19 +114,22 @@ class Settings:
     thresholds: Thresholds = Thresholds()
 
     def __post_init__(self) -> None:
-        rules = [
-            (2 <= self.folds <= 100, "--folds must be between 2 and 100."),
-            (0 <= self.seed < 2**32, "--seed must be between 0 and 4294967295."),
-            (0 < self.alpha < 0.5, "--alpha must be above 0 and below 0.5."),
-            (self.holdout is None or 0 < self.holdout < 1, "--holdout must be a fraction between 0 and 1."),
-            (self.header_row is None or self.header_row >= 0, "--header-row must be 0 or more."),
-            (self.errors != "cluster" or self.group, "--errors cluster needs --group COLUMN."),
-            (self.errors != "hac" or self.time, "--errors hac needs --time COLUMN."),
-            (not (self.target and self.formula), "Give --target or --formula, not both."),
-        ]
-        for holds, message in rules:
-            if not holds:
-                raise ReportgenError(message)
+        if not 2 <= self.folds <= 100:
+            raise ReportgenError("folds-out-of-range")
+        if not 0 <= self.seed < 2**32:
+            raise ReportgenError("seed-out-of-range")
+        if not 0 < self.alpha < 0.5:
+            raise ReportgenError("alpha-out-of-range")
+        if self.holdout is not None and not 0 < self.holdout < 1:
+            raise ReportgenError("holdout-out-of-range")
+        if self.header_row is not None and self.header_row < 0:
+            raise ReportgenError("header-row-negative")
+        if self.errors == "cluster" and not self.group:
+            raise ReportgenError("cluster-needs-group")
+        if self.errors == "hac" and not self.time:
+            raise ReportgenError("hac-needs-time")
+        if self.target and self.formula:
+            raise ReportgenError("target-and-formula")
 
     @classmethod
     def parse(cls, options: Mapping[str, Any]) -> Self:
@@ -136,18 +140,18 @@ class Settings:
         values = {}
         for key, value in options.items():
             if key not in known:
-                raise ReportgenError(f"There is no option {key!r}.{did_you_mean(key, known)}")
+                raise ReportgenError("no-such-option", name=key, offer=suggestion(key, known))
             if value is not None:
                 values[key] = _as_declared(value, known[key].type)
         if isinstance(limits := values.get("thresholds"), Mapping):
             names = [limit.name for limit in fields(Thresholds)]
             for key in limits.keys() - names:
-                raise ReportgenError(f"There is no threshold {key!r}.{did_you_mean(key, names)}")
+                raise ReportgenError("no-such-threshold", name=key, offer=suggestion(key, names))
         try:
             return pydantic.TypeAdapter(cls).validate_python(values)
         except pydantic.ValidationError as error:
             first = error.errors()[0]
-            raise ReportgenError(f"Option {first['loc'][0]!r}: {first['msg']}.") from None
+            raise ReportgenError("option-invalid", name=first["loc"][0], problem=objection(first)) from None
 
     @property
     def blanks_are_levels(self) -> bool:

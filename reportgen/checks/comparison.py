@@ -20,9 +20,9 @@ def measure(study: Study) -> CheckResult:
     # The smaller model's orthonormal basis keeps its length in the larger one's only if it lies inside it.
     inside = study.factors.whitener.T @ (study.design.matrix.T @ smaller.design.matrix) @ smaller.factors.whitener
     if np.abs(np.linalg.norm(inside, axis=0) - 1).max() > 1e-5:
-        raise ReportgenError("--reduced is not a special case of the model, so no nested test compares them.")
+        raise ReportgenError("reduced-not-nested")
     if inside.shape[1] == fit.rank:
-        raise ReportgenError("--reduced is the same model as the full one; leave a term out of it.")
+        raise ReportgenError("reduced-same-model")
     extra = np.linalg.qr(inside, mode="complete")[0][:, inside.shape[1] :]
     if isinstance(fit, LogisticFit):
         fall = smaller.fit.deviance - fit.deviance

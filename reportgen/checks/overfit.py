@@ -101,7 +101,7 @@ def _holdout(study: Study) -> Row:
     except ValueError:
         held = rows
     if not 2 <= len(held) <= len(rows) - 2:
-        raise ReportgenError(f"--holdout {share} must leave at least two of the {len(rows):,} rows on each side.")
+        raise ReportgenError("holdout-too-few-rows", share=share, rows=len(rows))
     trained = ~np.isin(rows, held)
     predicted = study.fit.predict(design.matrix, study.fit.refit(trained))
     return {

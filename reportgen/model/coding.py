@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.data.table import Column, Table
-from reportgen.errors import ReportgenError
+from reportgen.errors import Phrase, ReportgenError
 from reportgen.model.expressions import evaluate
 from reportgen.model.terms import Factor
 
@@ -19,8 +19,7 @@ def numbers(column: Column) -> np.ndarray:
     if column.kind == "date":
         return (column.values - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
     if column.kind != "numeric":
-        sample = ", ".join(map(repr, column.levels[:3]))
-        raise ReportgenError(f"{column.name!r} holds labels ({sample}), so it can't be used as a number.")
+        raise ReportgenError("labels-as-number", name=column.name, labels=column.levels[:3])
     return column.values
 
 
@@ -28,10 +27,15 @@ def factor_values(factor: Factor, table: Table) -> np.ndarray:
     values = evaluate(factor.tree, lambda name: numbers(table.columns[name]))
     if factor.form != "plain" and (undefined := np.flatnonzero(~np.isfinite(values))).size:
         first, column = undefined[0], table.columns[factor.columns[0]]
-        advice = " For a column with zeros, use log1p()." if factor.form == "log" and numbers(column).min() == 0 else ""
+        advice = Phrase("use-log1p") if factor.form == "log" and numbers(column).min() == 0 else None
         raise ReportgenError(
-            f"{factor.name} has no finite value in {undefined.size:,} of the rows, first in row "
-            f"{table.row_numbers[first]}, where {column.name} is {column.label(first)}.{advice}"
+            "transform-undefined",
+            name=factor.name,
+            count=undefined.size,
+            row=int(table.row_numbers[first]),
+            column=column.name,
+            value=column.label(first),
+            advice=advice,
         )
     return np.asarray(values)
 
@@ -110,10 +114,7 @@ def learn_coding(factor: Factor, table: Table) -> Coding:
         return PolynomialCoding(factor, (), ())
     x = factor_values(factor, table)
     if (distinct := len(np.unique(x))) <= factor.degree:
-        raise ReportgenError(
-            f"{factor.name} needs more than {factor.degree} distinct values and has {distinct}. "
-            "Lower the degree, or add raw=True."
-        )
+        raise ReportgenError("poly-too-few-values", name=factor.name, degree=factor.degree, distinct=distinct)
     _, shifts, lengths = PolynomialCoding.recurrence(x, factor.degree)
     # The last length takes the columns from unit variance to R's unit length.
     return PolynomialCoding(factor, tuple(shifts), (*lengths, float(np.sqrt(len(x)))))

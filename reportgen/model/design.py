@@ -53,7 +53,7 @@ class Design:
             j, pieces = job
             centre[j], scale[j] = _standardise(_product(pieces), formula.intercept, out=matrix[:, j])
             if not np.isfinite(scale[j]):
-                raise ReportgenError(f"{names[j]} has values too large to compute with; rescale it.")
+                raise ReportgenError("values-too-large", name=names[j])
 
         thread_map(fill, list(enumerate(itertools.chain(*layout.values()), formula.intercept)), len(table))
         return cls(formula, table, y, logistic, codings, matrix, centre, scale, names, spans)
@@ -122,9 +122,13 @@ def _layout(formula: Formula, codings: dict[Factor, Coding], table: Table) -> di
     if width > MAX_DESIGN_COLUMNS or width * len(table) > MAX_DESIGN_CELLS:
         widest = max(widths, key=widths.__getitem__)
         raise ReportgenError(
-            f"The model would have {width:,} columns for {len(table):,} rows; the limits are {MAX_DESIGN_COLUMNS:,} "
-            f"columns and {MAX_DESIGN_CELLS:,} cells. Its widest term is {widest.name!r}, with {widths[widest]:,}. "
-            "Leave some out with --drop."
+            "model-too-wide",
+            columns=width,
+            rows=len(table),
+            most_columns=MAX_DESIGN_COLUMNS,
+            most_cells=MAX_DESIGN_CELLS,
+            term=widest.name,
+            term_columns=widths[widest],
         )
     # The first factor varies fastest, as in R.
     return {term: [mix[::-1] for mix in itertools.product(*pieces[::-1])] for term, pieces in parts.items()}

@@ -33,11 +33,11 @@ def read_factor(code: str, names: Mapping[str, str]) -> Factor:
     try:
         tree = ast.parse(code.replace("^", "**"), mode="eval").body
     except (SyntaxError, RecursionError, MemoryError):
-        raise ReportgenError("The formula has an expression that can't be read; check its brackets.") from None
+        raise ReportgenError("expression-unreadable") from None
     columns = tuple(dict.fromkeys(names[n.id] for n in ast.walk(tree) if isinstance(n, ast.Name) and n.id in names))
     name = _written(tree, names, str)
     if not columns:
-        raise ReportgenError(f"{name} in the formula uses no column.")
+        raise ReportgenError("expression-without-column", name=name)
     spelling = _written(tree, names, quoted)
     form, inner, degree, raw = _shape(tree, name)
     _require_arithmetic(inner, names, name)
@@ -85,12 +85,12 @@ def _shape(tree: ast.expr, name: str) -> tuple[Form, ast.expr, int, bool]:
         case ast.Call(func=ast.Name(id="C"), args=[ast.Name() as column], keywords=[]):
             return "category", column, 1, False
         case ast.Call(func=ast.Name(id="C")):
-            raise ReportgenError(f"C() takes one column and nothing else, unlike {name}.")
+            raise ReportgenError("category-arguments", name=name)
         case ast.Call(func=ast.Name(id="poly"), args=[inner, *rest], keywords=keywords):
             given = dict(zip(("degree", "raw"), rest, strict=False)) | {str(k.arg): k.value for k in keywords}
             degree, raw = (getattr(given.pop(key, None), "value", None) for key in ("degree", "raw"))
             if given or not isinstance(degree, int) or not 1 <= degree <= MAX_DEGREE:
-                raise ReportgenError(f"{name} needs a whole degree from 1 to {MAX_DEGREE}, as in poly(x, 3).")
+                raise ReportgenError("poly-degree", name=name, most=MAX_DEGREE)
             return "poly", inner, degree, bool(raw)
         case ast.Call(func=ast.Name(id="log"), args=[ast.Name()]):
             return "log", tree, 1, False
@@ -117,10 +117,7 @@ def _require_arithmetic(tree: ast.expr, names: Mapping[str, str], name: str) -> 
         case ast.Call(func=ast.Name(id=function), args=[argument], keywords=[]) if function in _NUMERIC_FUNCTIONS:
             parts = [argument]
         case _:
-            raise ReportgenError(
-                f"{name} is not allowed in a formula. Use columns, numbers, + - * / **, comparisons, "
-                f"and these functions of one argument: {', '.join(_NUMERIC_FUNCTIONS)}."
-            )
+            raise ReportgenError("expression-not-allowed", name=name, functions=list(_NUMERIC_FUNCTIONS))
     for part in parts:
         _require_arithmetic(part, names, name)
 

@@ -51,7 +51,7 @@ def make_folds(
     if group is not None:
         kind, splitter, most = "grouped", GroupKFold, len(np.unique(group))
         if most < 2:
-            raise ReportgenError("--group needs at least two groups among the rows used.")
+            raise ReportgenError("one-group")
     elif stratify:
         kind, splitter, most = "stratified", StratifiedKFold, int(min(y.sum(), len(y) - y.sum()))
     else:
@@ -87,7 +87,7 @@ def _ordered(time: np.ndarray, count: int) -> Folds:
     ordered = np.sort(time)
     starts = ordered[(shares * len(time)).astype(int)]
     if ordered[0] == ordered[-1]:
-        raise ReportgenError("--time needs at least two different times among the rows used.")
+        raise ReportgenError("one-time")
     cuts = np.unique(np.r_[starts[starts > ordered[0]], ordered[-1:] if starts[-1] == ordered[0] else starts[:0]])
     steps = [Split(frozenset(range(block)), frozenset({block})) for block in range(1, len(cuts) + 1)]
     first = min(int(np.searchsorted(cuts, starts[_WARM_UP_BLOCKS - 1])), len(steps) - 1)

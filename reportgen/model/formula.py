@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from reportgen.data.table import Table
-from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.errors import Phrase, ReportgenError, suggestion
 from reportgen.model.expressions import FUNCTIONS, canonical_function, read_factor
 from reportgen.model.terms import Formula, Term
 
@@ -33,7 +33,7 @@ def parse_formula(text: str, table: Table, dot: Sequence[str] | Formula) -> Form
     names = {internal: name for name, internal in ids.items()}
     left, tilde, right = _with_ids(text, table, ids).partition("~")
     if not tilde or "~" in right or not right.strip():
-        raise ReportgenError("A formula has a target, one ~ and the predictors, as in 'y ~ a + b'.")
+        raise ReportgenError("formula-shape")
 
     if isinstance(dot, Formula):
         whole = _with_ids(dot.spelling, table, ids).partition("~")[2]
@@ -43,16 +43,16 @@ def parse_formula(text: str, table: Table, dot: Sequence[str] | Formula) -> Form
     elif left.strip():
         target = read_factor(left.strip(), names)
     else:
-        raise ReportgenError("The formula has no target before its ~.")
+        raise ReportgenError("formula-without-target")
     if target.form == "poly":
-        raise ReportgenError(f"{target.name} is several columns, so it can't be the target.")
+        raise ReportgenError("target-several-columns", name=target.name)
 
     available = [] if isinstance(dot, Formula) else [ids[name] for name in dot if name not in target.columns]
     expanded = _expand(_powers_protected(right), available, text)
     factors = {code: read_factor(code, names) for codes in expanded for code in codes if code != "1"}
     terms = [Term(tuple(dict.fromkeys(factors[code] for code in codes))) for codes in expanded if codes != ["1"]]
     if any(term.factors == (target,) or term.columns == target.columns for term in terms):
-        raise ReportgenError(f"The target {target.name!r} is also among the predictors.")
+        raise ReportgenError("target-among-predictors", name=target.name)
     ordered = sorted(dict.fromkeys(terms), key=lambda term: len(term.factors))
     return Formula(target, tuple(ordered), intercept=["1"] in expanded)
 
@@ -61,7 +61,7 @@ def _with_ids(text: str, table: Table, ids: dict[str, str]) -> str:
     def column_id(word: str) -> str:
         spaced = [name for name in ids if word != name and word in name and name in text]
         if word not in ids and spaced:
-            raise ReportgenError(f"Put backticks around {spaced[0]!r} in the formula: `{spaced[0]}`.")
+            raise ReportgenError("name-needs-backticks", name=spaced[0])
         return ids[table.column(word).name]
 
     def swap(token: re.Match[str]) -> str:
@@ -69,12 +69,12 @@ def _with_ids(text: str, table: Table, ids: dict[str, str]) -> str:
         if name := token["quoted"] or token["patsy"]:
             return ids[table.column(re.sub(r"\\([`\\])", r"\1", name)).name]
         if token["symbol"] and token["symbol"] not in _SYMBOLS:
-            raise ReportgenError(f"{token[0]!r} has no meaning in a formula. Put backticks around a name that has it.")
+            raise ReportgenError("formula-symbol", symbol=token[0])
         if not word:
             return token[0]
         if follower == "=":
             if word not in ("degree", "raw"):
-                raise ReportgenError(f"A formula has no use for {word}=. Write it as in 'y ~ a + poly(b, 2)'.")
+                raise ReportgenError("formula-keyword", word=word)
             return f"{word}="
         if not follower:
             return _CONSTANTS[word] if word in _CONSTANTS and word not in ids else column_id(word)
@@ -82,8 +82,8 @@ def _with_ids(text: str, table: Table, ids: dict[str, str]) -> str:
             return f"{function}("
         if any(name.startswith(token[0]) for name in ids):
             column_id(word)
-        offer = did_you_mean(word, FUNCTIONS) or f" They have {', '.join(FUNCTIONS)}."
-        raise ReportgenError(f"Formulas have no function {word!r}.{offer}")
+        offer = suggestion(word, FUNCTIONS) or Phrase("the-functions-are", functions=FUNCTIONS)
+        raise ReportgenError("no-such-function", name=word, offer=offer)
 
     text = unicodedata.normalize("NFC", text)
     return _TOKEN.sub(swap, text)
@@ -102,7 +102,7 @@ def _powers_protected(code: str) -> str:
         return match[0]
 
     if re.search(r"\w\((?:[^()]|\([^()]*\))*\)\s*(?:\^|\*\*)\s*\d+\s*(?:[-+:*]|$)", re.sub(r"I\(.*\)", "", code)):
-        raise ReportgenError("To raise an expression to a power, wrap it in I(), as in I(log(x)**2).")
+        raise ReportgenError("power-needs-wrapping")
     return _CALL_OR_POWER.sub(protect, code)
 
 
@@ -116,7 +116,4 @@ def _expand(code: str, available: list[str], original: str) -> list[list[str]]:
         )
         return [[factor.expr for factor in term.factors] for term in parsed.rhs]
     except (FormulaicError, SyntaxError, AttributeError, RecursionError):
-        raise ReportgenError(
-            f"The formula {original!r} can't be read. Join terms with +, put arithmetic inside I(), "
-            "and put backticks around a name that has spaces or is a number."
-        ) from None
+        raise ReportgenError("formula-unreadable", formula=original) from None

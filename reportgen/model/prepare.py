@@ -10,11 +10,12 @@ from reportgen.data.limits import MAX_LEVELS
 from reportgen.data.reading import read_table
 from reportgen.data.roles import choose_predictors
 from reportgen.data.table import Column, Table
-from reportgen.errors import ReportgenError
+from reportgen.errors import Phrase, ReportgenError
 from reportgen.model.account import summarise_data, summarise_model
 from reportgen.model.coding import CategoryCoding, learn_coding
 from reportgen.model.design import Design
 from reportgen.model.formula import parse_formula
+from reportgen.model.set_aside import set_aside
 from reportgen.model.study import Extras, Roles, Study
 from reportgen.model.target import Target, choose_target
 from reportgen.model.terms import Factor, Formula
@@ -39,21 +40,21 @@ def prepare(table: Table, settings: Settings, test: pd.DataFrame | None = None) 
     if len(used) < FEWEST_ROWS:
         emptiest = max([*formula.target.columns, *formula.predictors], key=lambda n: table.columns[n].missing.sum())
         blanks = int(table.columns[emptiest].missing.sum())
-        cause = f" {emptiest!r} is blank in {blanks:,} of {len(table):,}." if blanks else ""
-        raise ReportgenError(f"An audit needs at least {FEWEST_ROWS} complete rows, and there are {len(used)}.{cause}")
+        cause = Phrase("blank-in-rows", name=emptiest, blanks=blanks, rows=len(table)) if blanks else None
+        raise ReportgenError("too-few-complete-rows", fewest=FEWEST_ROWS, rows=len(used), cause=cause)
     if "time" in named:
         _require_time_order(table.columns[named["time"]])
 
     target = choose_target(formula.target, used, settings)
     codings = {factor: learn_coding(factor, used) for factor in formula.factors}
     for coding in codings.values():
-        if isinstance(coding, CategoryCoding) and not 2 <= len(coding.levels) <= MAX_LEVELS:
-            count = f"{len(coding.levels):,} levels, and the limit is {MAX_LEVELS:,}"
-            fault = "only one level among the rows used" if len(coding.levels) < 2 else count
-            raise ReportgenError(f"{coding.factor.name!r} has {fault}. Leave it out, for instance with --drop.")
+        if isinstance(coding, CategoryCoding) and len(coding.levels) < 2:
+            raise ReportgenError("one-level", name=coding.factor.name)
+        if isinstance(coding, CategoryCoding) and len(coding.levels) > MAX_LEVELS:
+            raise ReportgenError("too-many-levels", name=coding.factor.name, count=len(coding.levels), most=MAX_LEVELS)
     design = Design.build(formula, used, target.values(used), target.logistic, codings)
     if (design.matrix[0] == design.matrix[-1]).all() and not np.ptp(design.matrix, axis=0).any():
-        raise ReportgenError("No predictor varies among the rows used.")
+        raise ReportgenError("no-predictor-varies")
 
     extras = Extras(
         whole=table,
@@ -87,17 +88,15 @@ def _choose_formula(
     elif settings.target:
         target = table.column(settings.target).name
         if table.columns[target].missing.all():
-            raise ReportgenError(f"The target {target!r} is blank in every row.")
+            raise ReportgenError("target-blank", name=target)
         selection = choose_predictors(table, target, reserved, forced)
         formula, reasons = Formula.additive(Factor.of(target), selection.predictors), reasons | selection.excluded
     else:
-        raise ReportgenError("Say what to explain, with --target COLUMN or --formula 'y ~ a + b'.")
+        raise ReportgenError("no-model-given")
     if clash := dropped.intersection(formula.target.columns):
-        raise ReportgenError(f"{clash.pop()!r} is the target, so it can't be dropped.")
+        raise ReportgenError("target-dropped", name=clash.pop())
     if not formula.terms:
-        set_aside = "; ".join(f"{name!r}: {note.code.replace('-', ' ')}" for name, note in list(reasons.items())[:6])
-        detail = f" Set aside were {set_aside}. To use one all the same, name it in --formula." if reasons else ""
-        raise ReportgenError(f"No column is left to predict {formula.target.name!r} from.{detail}")
+        raise ReportgenError("no-predictor-left", target=formula.target.name, detail=set_aside(reasons))
     return formula, reasons
 
 
@@ -136,10 +135,7 @@ def _require_time_order(column: Column) -> None:
         return
     shapes = {re.sub(r"\d", "0", level) for level in column.levels}
     if len(shapes) > 1 or not re.fullmatch(r"[^0]*(0{4}.*|0+[^0]*)", shapes.pop() if shapes else ""):
-        raise ReportgenError(
-            f"--time needs dates or numbers, and the order of the labels in {column.name!r} "
-            f"({', '.join(map(repr, column.levels[:3]))}) is not clear."
-        )
+        raise ReportgenError("time-order-unclear", name=column.name, labels=column.levels[:3])
 
 
 def _evident_time(table: Table) -> str | None:
@@ -151,11 +147,11 @@ def _evident_time(table: Table) -> str | None:
 
 def _require_smaller(reduced: Formula, full: Formula) -> None:
     if reduced.target != full.target:
-        raise ReportgenError(f"--reduced must have the same target as the model, {full.target.name!r}.")
+        raise ReportgenError("reduced-other-target", target=full.target.name)
     if extra := [name for name in reduced.predictors if name not in full.predictors]:
-        raise ReportgenError(f"--reduced must be a part of the model, which does not use {extra[0]!r}.")
+        raise ReportgenError("reduced-extra-column", name=extra[0])
     if not (reduced.terms or reduced.intercept):
-        raise ReportgenError("--reduced has no terms left; for the smallest model write 'y ~ 1'.")
+        raise ReportgenError("reduced-empty")
 
 
 def _test_rows(
@@ -177,10 +173,10 @@ def _test_rows(
                 seen &= coding.codes(table) >= 0
         table = table.take(np.flatnonzero(seen))
         if len(table) < 2:
-            raise ReportgenError("Fewer than two of its rows are complete and have only levels that the model knows.")
+            raise ReportgenError("test-too-few-rows")
         return design.encode(table), target.values(table), len(whole) - len(table)
     except ReportgenError as error:
-        raise ReportgenError(f"The --test table can't be used. {error}") from None
+        raise ReportgenError("test-table-unusable", cause=error) from None
 
 
 def _in_same_segments(table: Table, like: Table, by: str) -> Table:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.data.table import Column, Table
-from reportgen.errors import ReportgenError
+from reportgen.errors import ReportgenError, first_few
 from reportgen.model.coding import factor_values, numbers
 from reportgen.model.terms import Factor
 from reportgen.settings import Settings
@@ -39,25 +39,20 @@ def choose_target(factor: Factor, table: Table, settings: Settings) -> Target:
     """`table` holds the rows in use."""
     column, name = _as_column(factor, table), factor.name
     if column.kind == "date":
-        raise ReportgenError(f"The target {name!r} is a date. A target must be a number or have two values.")
+        raise ReportgenError("target-is-date", name=name)
     low, high = column.values.min(), column.values.max()
     if low == high:
-        raise ReportgenError(
-            f"The target {name!r} is {column.label(0)} in every row used, so there is nothing to explain."
-        )
+        raise ReportgenError("target-constant", name=name, value=column.label(0))
     is_high = column.values == high
     if not (is_high | (column.values == low)).all():
         if column.kind != "numeric":
             levels = [column.levels[code] for code in np.unique(column.values)]
-            raise ReportgenError(
-                f"The target {name!r} has {len(levels):,} labels ({', '.join(map(repr, levels[:4]))}"
-                f"{', ...' if len(levels) > 4 else ''}). A target must be a number or have exactly two values."
-            )
+            raise ReportgenError("target-many-labels", name=name, count=len(levels), labels=first_few(levels, 4))
         if settings.family == "logistic" or settings.positive is not None:
             option = "--family logistic" if settings.family == "logistic" else "--positive"
-            raise ReportgenError(f"{option} needs a target with exactly two values, and {name!r} has more.")
+            raise ReportgenError("option-needs-two-values", option=option, name=name)
         if not 1e-100 < high - low < 1e100:
-            raise ReportgenError(f"The target {name!r} has values too large or too small to compute with; rescale it.")
+            raise ReportgenError("target-out-of-range", name=name)
         return Target(factor, logistic=False)
 
     rarer = min(is_high.sum(), (~is_high).sum())
@@ -68,10 +63,10 @@ def choose_target(factor: Factor, table: Table, settings: Settings) -> Target:
     other, event = column.label(int(is_high.argmin())), column.label(int(is_high.argmax()))
     if settings.positive is not None and not _same_level(settings.positive, event):
         if not _same_level(settings.positive, other):
-            raise ReportgenError(f"--positive must be {other!r} or {event!r}, the two values of {name!r}.")
+            raise ReportgenError("positive-unknown", other=other, event=event, name=name)
         other, event = event, other
     if logistic and rarer < 2:
-        raise ReportgenError(f"One of the two values of {name!r} occurs only once; a logistic model needs more.")
+        raise ReportgenError("event-occurs-once", name=name)
     return Target(factor, logistic, event, other)
 
 

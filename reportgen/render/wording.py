@@ -49,7 +49,8 @@ class Catalogue:
     def __init__(self, lang: str) -> None:
         self.sentences: dict[str, str] = {}
         for file in sorted((resources.files("reportgen") / "locales" / lang).iterdir(), key=lambda file: file.name):
-            self.sentences |= _flattened(tomllib.loads(file.read_text(encoding="utf-8")))
+            if file.is_file():  # errors.py reads the folder of errors
+                self.sentences |= _flattened(tomllib.loads(file.read_text(encoding="utf-8")))
         # The result is text for any writer to escape, not HTML.
         self.environment = jinja2.Environment(undefined=jinja2.StrictUndefined, finalize=_clean, optimized=False)
         formats = (

@@ -8,6 +8,7 @@ from typing import Any
 from reportgen.errors import ReportgenError
 from reportgen.results.charts import Layer
 from reportgen.results.records import SCHEMA_VERSION, AuditRecord
+from reportgen.validation import objection
 
 _INFINITIES = {"Infinity": math.inf, "-Infinity": -math.inf}
 # Under these keys "Infinity" is a name from the user's data.
@@ -63,18 +64,16 @@ def from_json(text: bytes, name: str) -> AuditRecord:
     try:
         stored = json.loads(text, object_hook=_with_infinities)
     except (ValueError, RecursionError):
-        raise ReportgenError(
-            f"{name} is not JSON, or is cut short. Write one with `reportgen audit -o NAME.json`."
-        ) from None
+        raise ReportgenError("stored-not-json", name=name) from None
     version = stored.get("schema_version") if isinstance(stored, dict) else None
     if not isinstance(version, int):
-        raise ReportgenError(f"{name} is not an audit: it has no schema_version.")
+        raise ReportgenError("stored-not-an-audit", name=name)
     if version > SCHEMA_VERSION:
-        raise ReportgenError(
-            f"{name} has format {version}, and this reportgen reads up to {SCHEMA_VERSION}. Upgrade it."
-        )
+        raise ReportgenError("stored-too-new", name=name, version=version, newest=SCHEMA_VERSION)
     try:
         return pydantic.TypeAdapter(AuditRecord).validate_python(stored)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
-        raise ReportgenError(f"{name} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+        raise ReportgenError(
+            "stored-damaged", name=name, place=".".join(map(str, first["loc"])), problem=objection(first)
+        ) from None
