@@ -15,7 +15,10 @@ from reportgen.errors import LANGUAGES, sentences
 PACKAGE = Path(reportgen.__file__).parent
 WORDED = {"ReportgenError", "OutputError", "Phrase"}
 # These still raise English sentences.
-EXEMPT = ("api.py", "cli/", "data/", "jobs/", "render/")
+EXEMPT = (
+    "api.py", "jobs/pool.py", "jobs/runner.py", "jobs/segments.py", "jobs/work.py", "render/outputs.py",
+    "render/workers.py",
+)  # fmt: skip
 # Counters, and the endings that are the same after a vowel and after a consonant.
 MAY_FOLLOW_A_FIELD = "개|번|초|줄|행|의|에|입니|까지|보다|처럼|바이트"
 

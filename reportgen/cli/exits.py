@@ -5,11 +5,11 @@ import sys
 import traceback
 from collections.abc import Callable
 from enum import IntEnum
-from typing import Any
+from typing import Any, Literal
 
 import click
 
-from reportgen.errors import OutputError, ReportgenError
+from reportgen.errors import OutputError, Phrase, ReportgenError, in_language
 
 
 class Exit(IntEnum):
@@ -23,10 +23,27 @@ def exit_code_for(error: BaseException) -> Exit:
     return Exit.BAD_INPUT if isinstance(error, ReportgenError) and not isinstance(error, OutputError) else Exit.FAULT
 
 
-def complain(label: str, message: str) -> None:
+def speak(lang: object) -> None:
+    """Sets the language of errors and their labels until the command has ended, and its last error is printed."""
+    click.get_current_context().with_resource(in_language(lang))
+
+
+def complain(kind: Literal["Error", "Warning", "Note"], message: str | Phrase) -> None:
     from reportgen.render.terminal import harmless
 
-    click.echo(f"{label}: {harmless(message)}", err=True)
+    with in_language(message.lang if isinstance(message, Phrase) else None):
+        label = {"Error": Phrase("label-error"), "Warning": Phrase("label-warning"), "Note": Phrase("label-note")}[kind]
+        click.echo(f"{label}: {harmless(str(message))}", err=True)
+
+
+def _explained(error: BaseException) -> Phrase:
+    if isinstance(error, ReportgenError):
+        return error
+    if isinstance(error, KeyboardInterrupt):
+        return Phrase("command-interrupted")
+    if isinstance(error, MemoryError):
+        return Phrase("command-out-of-memory")
+    return Phrase("command-crashed", kind=type(error).__name__, detail=error)
 
 
 def guarded(command: Callable[..., Exit]) -> Callable[..., Any]:
@@ -35,6 +52,7 @@ def guarded(command: Callable[..., Exit]) -> Callable[..., Any]:
     @click.option("--debug", is_flag=True, help="Show the traceback of an error.")
     @functools.wraps(command)
     def run(debug: bool, **arguments: Any) -> None:
+        speak(arguments.get("lang"))
         try:
             code = command(**arguments)
         except click.ClickException:
@@ -42,12 +60,7 @@ def guarded(command: Callable[..., Exit]) -> Callable[..., Any]:
         except (Exception, KeyboardInterrupt) as error:
             if debug:
                 traceback.print_exc()
-            if isinstance(error, ReportgenError):
-                complain("Error", str(error))
-            elif isinstance(error, KeyboardInterrupt | MemoryError):
-                complain("Error", "Interrupted." if isinstance(error, KeyboardInterrupt) else "Ran out of memory.")
-            else:
-                complain("Error", f"reportgen failed: {type(error).__name__}: {error}. --debug shows where.")
+            complain("Error", _explained(error))
             code = exit_code_for(error)
         sys.exit(code)
 

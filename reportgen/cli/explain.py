@@ -3,7 +3,7 @@
 import click
 
 from reportgen.cli.exits import Exit, guarded
-from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.errors import Phrase, ReportgenError, suggestion
 from reportgen.settings import FINDING_CODES
 
 
@@ -16,7 +16,7 @@ def explain(code: str | None, lang: str) -> Exit:
     from reportgen.render.terminal import code_list, explanation
 
     if code is not None and code not in FINDING_CODES:
-        offer = did_you_mean(code, FINDING_CODES) or " `reportgen explain` lists them."
-        raise ReportgenError(f"There is no finding {code!r}.{offer}")
+        offer = suggestion(code, FINDING_CODES) or Phrase("explain-lists-them")
+        raise ReportgenError("no-such-finding", name=code, offer=offer)
     click.echo(explanation(code, lang) if code else code_list(lang))
     return Exit.DONE

@@ -7,13 +7,27 @@ from typing import Any, Literal, get_args, get_origin
 
 import click
 
+from reportgen.cli.exits import Exit, complain
+from reportgen.cli.usage import typed_language, usage_mistake
+from reportgen.errors import in_language
 from reportgen.settings import Settings
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 class GroupedCommand(click.Command):
-    """Lists its options under the groups of Settings."""
+    """Lists its options under the groups of Settings, and objects to them in the language of --lang."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        lang = typed_language(args)  # first, since click uses the list up
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            with in_language(lang):
+                if lang == "en" or (mistake := usage_mistake(error, ctx)) is None:
+                    raise
+                complain("Error", mistake)
+            ctx.exit(Exit.BAD_INPUT)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups = {option.name: option.metadata.get("group") for option in fields(Settings)}

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reportgen.cli.exits import Exit, complain, exit_code_for, guarded
+from reportgen.cli.exits import Exit, complain, exit_code_for, guarded, speak
 from reportgen.cli.options import pool_options
+from reportgen.errors import in_language
 
 if TYPE_CHECKING:
     from reportgen.jobs.runner import Outcome
@@ -26,6 +27,7 @@ def run(job_file: Path, names: tuple[str, ...], quiet: bool, workers: int | None
     from reportgen.jobs.runner import run_jobs
 
     jobs = load_jobs(job_file)
+    speak(jobs.lang)
     worst = max(_log(outcome, quiet) for outcome in run_jobs(jobs, names, Pool(workers, scheduler)))
     if not quiet:
         click.echo(jobs.output / INDEX_FILE)
@@ -42,9 +44,10 @@ def _log(outcome: "Outcome", quiet: bool) -> Exit:
         code = max(code, Exit.FINDINGS)
     if not quiet or outcome.errors or (stored and any(concern.is_news for concern in stored.concerns)):
         click.echo(log_line(job, stored))
-    for message in outcome.warnings:
-        complain("Warning", f"{job.name}: {message}")
-    for error in outcome.errors:
-        traceback = getattr(error, "__notes__", []) if click.get_current_context().params["debug"] else []
-        complain("Error", "\n".join([f"{job.name}: {error}", *traceback]))
+    with in_language(job.settings.lang):
+        for message in outcome.warnings:
+            complain("Warning", f"{job.name}: {message}")
+        for error in outcome.errors:
+            traceback = getattr(error, "__notes__", []) if click.get_current_context().params["debug"] else []
+            complain("Error", "\n".join([f"{job.name}: {error.worded(job.settings.lang)}", *traceback]))
     return code

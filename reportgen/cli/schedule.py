@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from reportgen.cli.exits import Exit, complain, guarded
+from reportgen.cli.exits import Exit, complain, guarded, speak
+from reportgen.errors import Phrase
 
 
 @click.command()
@@ -22,7 +23,8 @@ def schedule(job_file: Path, at: datetime, system: str) -> Exit:
     from reportgen.jobs.schedule import schedule_text
 
     jobs = load_jobs(job_file)
+    speak(jobs.lang)
     click.echo(schedule_text(jobs, at.time(), system))
     if jobs.variables:
-        complain("Note", f"The scheduler doesn't see your shell's variables. Give it {', '.join(jobs.variables)}.")
+        complain("Note", Phrase("scheduler-needs-variables", names=jobs.variables))
     return Exit.DONE

@@ -63,8 +63,7 @@ class ColumnReader:
             self.ledger.column("thousands-assumed", name, values=[doubt.example])
             return "."
         raise ReportgenError(
-            f"In column {name!r}, the {doubt.separator!r} in {doubt.example!r} may mark decimals or thousands. "
-            f"Give --decimal {doubt.separator!r} for decimals or --decimal {other!r} for thousands."
+            "decimal-mark-unclear", name=name, mark=doubt.separator, example=doubt.example, other=other
         )
 
     @cached_property
@@ -161,10 +160,7 @@ class ColumnReader:
             example = texts[np.flatnonzero(filled)[np.argmax(dates.values != dates.rival)]]
             reordered = not np.array_equal(np.argsort(dates.values), np.argsort(dates.rival))
             if reordered and name == tidy_text(self.settings.time or ""):
-                raise ReportgenError(
-                    f"In column {name!r}, {example!r} may have the day or the month first, and the order of the rows "
-                    "depends on it. Write the dates as 2024-01-31, or leave out --time."
-                )
+                raise ReportgenError("date-order-unclear", name=name, example=example)
             self.ledger.column("month-first-assumed", name, values=[example])
         if len(strays := np.flatnonzero(np.isnat(values[:-1]) & filled)):
             self.ledger.column("not-dates", name, counts[strays].sum(), (texts[i] for i in strays))

@@ -1,5 +1,6 @@
 """Queries, run so that they can't change the database."""
 
+import copy
 import re
 from collections.abc import Sequence
 from contextlib import closing
@@ -12,7 +13,7 @@ from reportgen.data.database_url import VARIABLE, DatabaseUrl
 from reportgen.data.files import Content
 from reportgen.data.limits import check_shape
 from reportgen.data.raw import RawTable, from_objects, numbered
-from reportgen.errors import ReportgenError
+from reportgen.errors import Phrase, ReportgenError
 from reportgen.results import Source
 from reportgen.settings import Settings
 
@@ -29,7 +30,7 @@ def is_url(location: str) -> bool:
 
 def read_sqlite(content: Content, settings: Settings) -> RawTable:
     if not isinstance(content.data, Path):
-        raise ReportgenError("A SQLite database must be a file of its own: unpack or save it first.")
+        raise ReportgenError("sqlite-not-a-file")
     # The file's bytes say nothing of which rows a query picks, so the values are fingerprinted instead.
     return _query_sqlite(content.data, settings.query, replace(content.source, sha256=""))
 
@@ -39,26 +40,36 @@ def read_url(location: str, settings: Settings) -> RawTable:
     source = Source(url.database, "sql", url.shown)
     try:
         if url.expanded.lower().startswith(("http://", "https://", "ftp://", "s3://", "file://")):
-            raise ReportgenError("Files are not fetched from a URL. Download the file and give its path.")
+            raise ReportgenError("file-url")
         if file := _SQLITE.fullmatch(url.expanded):
             return _query_sqlite(Path(unquote(file[1])), settings.query, replace(source, format="sqlite"))
         return _query_server(url, settings.query, source)
     except ReportgenError as error:
-        message = url.scrub(str(error))
+        failure = _scrubbed(error, url)
     except Exception as error:  # each driver has exceptions of its own, and any of them may quote the URL
-        message = _failure(source, url.scrub(str(getattr(error, "orig", error))))
-    raise ReportgenError(message)  # outside the handler, so that no exception is chained to it
+        failure = _failure(source, url.scrub(str(getattr(error, "orig", error))))
+    raise failure  # outside the handler, so that no exception is chained to it
 
 
-def _failure(source: Source, detail: str) -> str:
-    first_line = detail.strip().partition("\n")[0].rstrip(".")
-    return f"The query on {source.name} failed: {first_line}."
+def _scrubbed(value: Any, url: DatabaseUrl) -> Any:
+    """An error or its parameter, without the URL's secrets. A copy of an error has no traceback or cause."""
+    if isinstance(value, Phrase):
+        clean = copy.copy(value)
+        clean.params = {name: _scrubbed(item, url) for name, item in value.params.items()}
+        return clean
+    if isinstance(value, list):
+        return [_scrubbed(item, url) for item in value]
+    return url.scrub(value) if isinstance(value, str) else value
+
+
+def _failure(source: Source, detail: str) -> ReportgenError:
+    return ReportgenError("query-failed", name=source.name, detail=detail.strip().partition("\n")[0].rstrip("."))
 
 
 def _checked(query: str) -> str:
     code = _NOT_CODE.sub(" ", query).strip().rstrip("; \n")
     if not re.match(r"(?i)[\s(]*(select|with|values|table)\b", code) or ";" in code:
-        raise ReportgenError("--query must be a single SELECT statement.")
+        raise ReportgenError("query-not-select")
     return query
 
 
@@ -70,32 +81,33 @@ def _query_sqlite(path: Path, query: str | None, source: Source) -> RawTable:
             cursor = connection.execute(_checked(query) if query else _whole_table(connection, source.name))
             return _fetched([column[0] for column in cursor.description], cursor, source)
     except sqlite3.Error as error:
-        raise ReportgenError(_failure(source, str(error))) from None
+        raise _failure(source, str(error)) from None
 
 
 def _whole_table(connection: Any, name: str) -> str:
     listing = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite_%' ORDER BY 1"
     tables = [row[0] for row in connection.execute(listing)]
-    if len(tables) != 1:
-        held = f"the tables {', '.join(map(repr, tables[:12]))}" if tables else "no tables"
-        raise ReportgenError(f'{name} holds {held}. Choose the rows with --query "SELECT * FROM ...".')
+    if not tables:
+        raise ReportgenError("database-without-tables", name=name)
+    if len(tables) > 1:
+        raise ReportgenError("database-many-tables", name=name, tables=tables[:12])
     escaped = tables[0].replace('"', '""')
     return f'SELECT * FROM "{escaped}"'
 
 
 def _query_server(url: DatabaseUrl, query: str | None, source: Source) -> RawTable:
     if not query:
-        raise ReportgenError('A database needs a query: give --query "SELECT ...".')
+        raise ReportgenError("query-needed")
     statement = _checked(query)
     try:
         import sqlalchemy
     except ImportError:
-        raise ReportgenError("Reading from a database needs SQLAlchemy: pip install sqlalchemy.") from None
+        raise ReportgenError("needs-sqlalchemy") from None
     try:
         address = re.sub("^postgres://", "postgresql://", url.expanded)
         engine = sqlalchemy.create_engine(address, poolclass=sqlalchemy.NullPool)
     except ImportError as error:
-        raise ReportgenError(f"The driver for this database, {error.name}, is not installed.") from None
+        raise ReportgenError("driver-missing", driver=error.name) from None
     options: dict[str, Any] = {"no_parameters": True, "stream_results": True}
     if engine.dialect.name == "postgresql":
         options["postgresql_readonly"] = True
@@ -113,5 +125,5 @@ def _fetched(names: Sequence[str], cursor: Any, source: Source) -> RawTable:
         for column, cells in zip(values, zip(*rows, strict=True), strict=True):
             column.extend(cells)
     if not count:
-        raise ReportgenError(f"The query on {source.name} returned no rows.")
+        raise ReportgenError("query-no-rows", name=source.name)
     return RawTable(list(names), (from_objects(values.pop(0)) for _ in names), numbered(count), source)

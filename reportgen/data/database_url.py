@@ -25,7 +25,7 @@ class DatabaseUrl:
         values = {}
         for name in VARIABLE.findall(text):
             if name not in os.environ:
-                raise ReportgenError(f"The database URL needs the environment variable {name}, which is not set.")
+                raise ReportgenError("url-variable-unset", name=name)
             values[name] = os.environ[name]
 
         def expand(part: str, escaped: bool = False) -> str:

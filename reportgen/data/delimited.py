@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from reportgen.data.columns import spelling_matters
+from reportgen.data.field_limit import long_fields, sole_sniffer
 from reportgen.data.files import Content, as_utf8
 from reportgen.data.header import HEAD_ROWS, Header, Row, find_header
 from reportgen.data.ledger import Ledger
@@ -21,14 +22,13 @@ from reportgen.data.limits import check_shape
 from reportgen.data.numbers import take_apart
 from reportgen.data.raw import RawColumn, RawTable, holds_any, numbered
 from reportgen.data.table import tidy_text
-from reportgen.errors import ReportgenError
+from reportgen.errors import Phrase, ReportgenError
 from reportgen.settings import Settings
 
 DELIMITERS = ",;\t|"
 SNIFFED_LINES = 40
 HEAD_CHARACTERS = 400_000
 BATCH_CELLS = 1_000_000
-MAX_FIELD_CHARACTERS = 10_000_000
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]*', re.IGNORECASE)
@@ -53,24 +53,23 @@ class _File:
 
 
 def read_delimited(content: Content, settings: Settings) -> RawTable:
-    previous = csv.field_size_limit(MAX_FIELD_CHARACTERS)
     try:
-        return _read(as_utf8(content, settings.encoding), settings)
+        with long_fields:
+            return _read(as_utf8(content, settings.encoding), settings)
     except csv.Error as error:
-        raise ReportgenError(f"{content.source.name} is not a table of text: {error}.") from None
-    finally:
-        csv.field_size_limit(previous)
+        raise ReportgenError("not-a-text-table", name=content.source.name, detail=error) from None
 
 
 def ragged(name: str, row: int, fields: int, width: int, is_last: bool) -> ReportgenError:
     if fields > width:
-        advice = "Put quotes around a value that holds the delimiter, or give --delimiter or --header-row."
+        advice = Phrase("quote-the-delimiter")
     elif is_last:
-        advice = "The file seems to be cut short."
+        advice = Phrase("seems-cut-short")
     else:
-        advice = "Mend that line, or give --delimiter or --header-row."
-    plural = "s" if fields != 1 else ""
-    return ReportgenError(f"Line {row} of {name} has {fields} field{plural} where the table has {width}. {advice}")
+        advice = Phrase("mend-the-line")
+    if fields == 1:
+        return ReportgenError("line-of-one-field", row=row, name=name, width=width, advice=advice)
+    return ReportgenError("ragged-line", row=row, name=name, fields=fields, width=width, advice=advice)
 
 
 def _read(content: Content, settings: Settings) -> RawTable:
@@ -110,7 +109,7 @@ def _first_lines(content: Content, header_row: int) -> list[str]:
                 break
     start = "".join(lines)[:10_000]
     if len(_CONTROL.findall(start)) > max(2, len(start) // 20):
-        raise ReportgenError(f"{content.source.name} is a binary file, not a table in a format that can be read.")
+        raise ReportgenError("binary-file", name=content.source.name)
     return lines
 
 
@@ -118,15 +117,14 @@ def _delimiter(given: str | None, lines: list[str]) -> str:
     if given:
         delimiter = _DELIMITER_NAMES.get(given.lower(), given)
         if len(delimiter) != 1 or delimiter in '"\r\n':
-            raise ReportgenError(f"--delimiter must be one character, or tab or space, not {given!r}.")
+            raise ReportgenError("delimiter-invalid", given=given)
         return delimiter
     sample = "".join(line[:2_000].rstrip("\r\n") + "\n" for line in lines[:SNIFFED_LINES]).replace("\0", "")
     candidates = [delimiter for delimiter in DELIMITERS if delimiter in sample]
     if len(candidates) < 2:  # with nothing to choose between, spare the sniffer's slow import
         return candidates[0] if candidates else ","
-    import clevercsv
-
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=candidates)
+    with sole_sniffer() as sniffer:
+        dialect = sniffer.sniff(sample, delimiters=candidates)
     # Under "mass, kg;height, cm" with decimal commas, both marks split every line evenly.
     even = {
         mark
@@ -134,9 +132,7 @@ def _delimiter(given: str | None, lines: list[str]) -> str:
         if len(widths := {len(row) for row in csv.reader(sample.splitlines(), delimiter=mark)}) == 1 and widths != {1}
     }
     if dialect is None or not dialect.delimiter or (dialect.delimiter == "," and even - {","}):
-        raise ReportgenError(
-            f"The fields could be separated by {' or '.join(map(repr, candidates))}. Give --delimiter."
-        )
+        raise ReportgenError("delimiter-unclear", candidates=candidates)
     return dialect.delimiter
 
 
@@ -145,7 +141,7 @@ def _fitted_names(file: _File, header: Header, body: list[Row]) -> tuple[list[st
     names = header.names
     width = Counter(map(len, body)).most_common(1)[0][0] if body else len(names)
     if width == 1 and len(names) <= 1 and body and len(words := body[0][0].split()) > 1 and all(map(take_apart, words)):
-        raise ReportgenError("The fields seem to be separated by spaces. Give --delimiter space.")
+        raise ReportgenError("separated-by-spaces")
     if not header.row:
         return [""] * width, width
     if any(name.strip() for name in names[width:]):
@@ -261,7 +257,4 @@ def _checked_rows(file: _File, header: Header, width: int, short_rows: dict[int,
                     row.clear()
                 yield (row + [""] * width)[:width]
         except csv.Error:
-            raise ReportgenError(
-                f"A quote on line {number + 1} of {name} is not closed properly. The file may be cut short; "
-                'inside a quoted value, a quote is written twice ("").'
-            ) from None
+            raise ReportgenError("quote-not-closed", line=number + 1, name=name) from None

@@ -17,7 +17,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from reportgen.data.limits import check_unpacked
-from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.errors import Phrase, ReportgenError, suggestion
 from reportgen.results import Source
 
 BLOCK_BYTES = 1 << 20
@@ -72,9 +72,7 @@ def damage_reported(source: Source, *errors: type[Exception]) -> Iterator[None]:
         yield
     except errors as error:
         detail = str(error).strip().partition("\n")[0].rstrip(".")
-        raise ReportgenError(
-            f"{source.name} is damaged, cut short or protected, and can't be read: {detail}."
-        ) from None
+        raise ReportgenError("file-damaged", name=source.name, detail=detail) from None
 
 
 def load(location: str) -> Content:
@@ -86,7 +84,7 @@ def load(location: str) -> Content:
     ):
         content, inner_name = _unpacked(content)
         if not content.read(1):
-            raise ReportgenError(f"{'Standard input' if location == '-' else name} is empty.")
+            raise ReportgenError("stdin-empty") if location == "-" else ReportgenError("file-empty", name=name)
         return content.described(format=_format(content, inner_name))
 
 
@@ -102,36 +100,34 @@ def as_utf8(content: Content, encoding: str | None) -> Content:
         matches = charset_normalizer.from_bytes(data, threshold=1.0, cp_isolation=ENCODINGS, preemptive_behaviour=False)
         match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
         if match is None:
-            raise ReportgenError(
-                f"{name} is a binary file, or text in an unusual encoding. If it is text, name its --encoding."
-            )
+            raise ReportgenError("encoding-undetected", name=name)
         encoding = match.encoding.replace("_", "-")
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
     except LookupError:
-        raise ReportgenError(f"--encoding {encoding!r} is not a known encoding. Try utf-8, cp949 or cp1252.") from None
+        raise ReportgenError("encoding-unknown", encoding=encoding) from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise ReportgenError(f"Line {line:,} of {name} is not {encoding} text. Give another --encoding.") from None
+        raise ReportgenError("encoding-wrong", line=line, name=name, encoding=encoding) from None
     return replace(content, data=text.encode()).described(encoding=encoding)
 
 
 def _locate(location: str) -> Path | bytes:
     if location == "-":
         if sys.stdin is None or sys.stdin.isatty():
-            raise ReportgenError("Nothing was piped to standard input.")
+            raise ReportgenError("nothing-piped")
         return sys.stdin.buffer.read()
     path = Path(location).expanduser()
     try:
         if path.is_dir():
-            raise ReportgenError(f"{location} is a folder, not a table.")
+            raise ReportgenError("folder-not-table", path=location)
         with path.open("rb") as stream:
             return path if path.is_file() else stream.read()  # a pipe can be read only once
     except FileNotFoundError:
         neighbours = (other.name for other in path.parent.glob("*"))
-        raise ReportgenError(f"There is no file {location}.{did_you_mean(path.name, neighbours)}") from None
+        raise ReportgenError("no-such-file", path=location, offer=suggestion(path.name, neighbours)) from None
     except (OSError, ValueError) as error:
-        raise ReportgenError(f"{location[:200]} can't be opened: {getattr(error, 'strerror', error)}.") from None
+        raise ReportgenError("file-unopenable", path=location[:200], detail=getattr(error, "strerror", error)) from None
 
 
 def _fingerprinted(content: Content) -> Content:
@@ -177,8 +173,8 @@ def _only_table(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
     files = [m for m in archive.infolist() if not m.is_dir() and not PurePosixPath(m.filename).name.startswith(".")]
     tables = [m for m in files if PurePosixPath(m.filename).suffix.lower() in _TABLE_SUFFIXES] or files
     if len(tables) != 1:
-        listing = ", ".join(repr(member.filename) for member in tables[:5]) or "nothing"
-        raise ReportgenError(f"{name} must hold one table, but holds {listing}. Unzip it and name the file to read.")
+        held = [member.filename for member in tables[:5]] or Phrase("nothing")
+        raise ReportgenError("archive-not-one-table", name=name, held=held)
     return tables[0]
 
 
@@ -194,7 +190,7 @@ def _format(content: Content, name: str) -> str:
             return kind
     text = start.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
     if text.startswith((b"<!doctype", b"<html", b"<?xml", b"<table", b"%pdf")):
-        raise ReportgenError(f"{name} is a web page, XML or PDF, not a table. Save the table as CSV or xlsx.")
+        raise ReportgenError("markup-not-table", name=name)
     if b"".join(text.split()).startswith((b'{"', b'[{"')):
         return "jsonl"
     return _SUFFIXES.get(PurePosixPath(name).suffix.lower(), "csv")

@@ -32,11 +32,11 @@ def find_header(head: list[Row], given: int | None, ledger: Ledger) -> Header:
     """The header of a table that begins with these rows; `given` is --header-row."""
     filled = [i for i, row in enumerate(head) if any(map(str.strip, row))]
     if not filled:
-        raise ReportgenError("The table is empty.")
+        raise ReportgenError("table-empty")
     if given is None:
         header = _Head(head, filled).header()
     elif given and given - 1 not in filled:
-        raise ReportgenError(f"--header-row is {given}, but that row is empty or past the end of the table.")
+        raise ReportgenError("header-row-empty", row=given)
     else:
         header = Header(head[given - 1] if given else [], given, given)
 

@@ -13,14 +13,11 @@ MAX_DESIGN_CELLS = 600_000_000
 
 def check_shape(rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
     if columns > MAX_COLUMNS:
-        raise ReportgenError(f"The table has {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
+        raise ReportgenError("too-many-columns", columns=columns, most=MAX_COLUMNS)
     if rows * columns > most_cells:
-        raise ReportgenError(f"The table reaches {rows:,} rows by {columns:,}; the limit is {most_cells:,} cells.")
+        raise ReportgenError("too-many-cells", rows=rows, columns=columns, most=most_cells)
 
 
 def check_unpacked(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
-        raise ReportgenError(
-            f"The file unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes. "
-            "Unpack it first, or save the table as Parquet."
-        )
+        raise ReportgenError("unpacks-too-large", most=MAX_UNPACKED_BYTES)

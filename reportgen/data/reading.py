@@ -40,8 +40,10 @@ def read_table(source: str | os.PathLike[str] | pd.DataFrame, settings: Settings
     raw = _read_raw(source, settings)
     if raw.laid_out:
         margins.trim(raw)
-    if not raw.header or not len(raw.row_numbers):
-        raise ReportgenError(f"{raw.source.name} has no {'rows of data' if raw.header else 'columns'}.")
+    if not raw.header:
+        raise ReportgenError("no-columns", name=raw.source.name)
+    if not len(raw.row_numbers):
+        raise ReportgenError("no-rows", name=raw.source.name)
     names = column_names(raw.header, raw.ledger)
     columns = _without_totals(raw, names, settings) if raw.laid_out else _typed(raw, names, settings)
     origin = raw.source if raw.source.sha256 else replace(raw.source, sha256=_fingerprint(columns))
@@ -52,9 +54,7 @@ def _read_raw(source: object, settings: Settings) -> RawTable:
     if isinstance(source, pd.DataFrame):
         return frames.read_frame(source)
     if not isinstance(source, str | os.PathLike):
-        raise ReportgenError(
-            f"The data must be a path, a database URL or a pandas DataFrame, not {type(source).__name__}."
-        )
+        raise ReportgenError("data-wrong-type", kind=type(source).__name__)
     location = os.fsdecode(source)
     if database.is_url(location):
         return database.read_url(location, settings)

@@ -42,7 +42,7 @@ def _records(content: Content) -> Iterator[dict[str, Any]]:
             value = json.loads(text)
         except (ValueError, RecursionError) as error:
             line = offset + getattr(error, "lineno", 1)
-            raise ReportgenError(f"Line {line} of {name} is not a whole JSON object, or is cut short.") from None
+            raise ReportgenError("json-line-broken", line=line, name=name) from None
         for record in value if is_array else [value]:
             if not isinstance(record, dict):
                 raise _not_records(name)
@@ -50,4 +50,4 @@ def _records(content: Content) -> Iterator[dict[str, Any]]:
 
 
 def _not_records(name: str) -> ReportgenError:
-    return ReportgenError(f"{name} must hold one JSON object for each row: one on each line, or an array of them.")
+    return ReportgenError("json-not-records", name=name)

@@ -7,11 +7,12 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 
-from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.errors import Phrase, ReportgenError, suggestion
 from reportgen.results import Note, Source
 
 Kind = Literal["numeric", "categorical", "date", "text"]
 
+_MOST_LISTED = 12
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\ufeff"))
 
 
@@ -83,8 +84,11 @@ class Table:
         if tidy in self.columns:
             return self.columns[tidy]
         names = list(self.columns)
-        listing = f" The columns are {', '.join(map(repr, names[:12]))}{', ...' if len(names) > 12 else '.'}"
-        raise ReportgenError(f"There is no column {name!r}.{did_you_mean(tidy, names) or listing}")
+        if len(names) > _MOST_LISTED:
+            listing = Phrase("the-first-columns-are", names=names[:_MOST_LISTED])
+        else:
+            listing = Phrase("the-columns-are", names=names)
+        raise ReportgenError("no-such-column", name=name, offer=suggestion(tidy, names) or listing)
 
     def take(self, positions: np.ndarray) -> Self:
         columns = {name: column.take(positions) for name, column in self.columns.items()}

@@ -13,7 +13,7 @@ from reportgen.data.ledger import LISTED, Ledger
 from reportgen.data.limits import MAX_SHEET_CELLS, check_shape
 from reportgen.data.raw import RawColumn, RawTable, cell_text, from_objects, numbered
 from reportgen.data.table import tidy_text
-from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.errors import Phrase, ReportgenError, suggestion
 from reportgen.settings import Settings
 
 _EXTENT = re.compile(rb'<dimension ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
@@ -69,8 +69,8 @@ def _named_sheet(wanted: str, names: list[str]) -> str:
             return name
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
-    listing = f" The sheets are {', '.join(map(repr, names))}."
-    raise ReportgenError(f"There is no sheet {wanted!r}.{did_you_mean(wanted, names) or listing}")
+    offer = suggestion(wanted, names) or Phrase("the-sheets-are", names=names)
+    raise ReportgenError("no-such-sheet", name=wanted, offer=offer)
 
 
 def _grid(book: Any, name: str) -> Grid:

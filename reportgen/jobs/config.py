@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,10 +11,11 @@ from typing import Annotated, Any, Literal
 import pydantic
 
 from reportgen.data.database_url import VARIABLE
-from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.errors import Phrase, ReportgenError, in_language, suggestion
 from reportgen.jobs.names import is_folder_name
 from reportgen.render.outputs import FORMATS
 from reportgen.settings import Settings
+from reportgen.validation import objection
 
 _TOP_KEYS = ("output", "keep", "defaults", "jobs")
 _MODEL_KEYS = {"target", "formula"}
@@ -23,19 +24,19 @@ _URL_START = re.compile(r"[A-Za-z][\w+.-]*://|\$\{\w+\}")
 
 def _known_format(name: str) -> str:
     if f".{name}" not in FORMATS:
-        raise ValueError(f"the formats are {', '.join(extension[1:] for extension in FORMATS)}")
+        raise ValueError(Phrase("job-format-unknown", formats=[extension[1:] for extension in FORMATS]))
     return name
 
 
 def _notification_url(url: str) -> str:
     if not _URL_START.match(url):
-        raise ValueError("each entry must be an Apprise URL, such as mailto://..., or a ${VARIABLE} that holds one")
+        raise ValueError(Phrase("job-notify-not-url"))
     return url
 
 
 def _not_stdin(data: str) -> str:
     if data in ("", "-"):
-        raise ValueError("a job reads a file, a glob or a database URL")
+        raise ValueError(Phrase("job-data-invalid"))
     return data
 
 
@@ -66,14 +67,15 @@ class JobFile:
     path: Path  # absolute, as `output` is
     output: Path
     jobs: dict[str, Job]
+    lang: str | None = None  # for errors that are no one job's
 
     def select(self, names: Iterable[str]) -> list[Job]:
         """The jobs named, or all of them when none is."""
         wanted = dict.fromkeys(unicodedata.normalize("NFC", name) for name in names)
         for name in wanted:
             if name not in self.jobs:
-                offer = did_you_mean(name, self.jobs) or f" The jobs are {', '.join(self.jobs)}."
-                raise ReportgenError(f"{self.path.name} has no job {name!r}.{offer}")
+                offer = suggestion(name, self.jobs) or Phrase("the-jobs-are", names=list(self.jobs))
+                raise ReportgenError("no-such-job", file=self.path.name, name=name, offer=offer)
         return [self.jobs[name] for name in wanted or self.jobs]
 
     @property
@@ -84,67 +86,82 @@ class JobFile:
 
 
 class _Mistake(Exception):
-    def __init__(self, key: str, message: str) -> None:
-        super().__init__(f"{key}: {message}")
+    def __init__(self, key: str, problem: Phrase) -> None:
+        self.key, self.problem = key, problem
 
 
 def load_jobs(path: Path) -> JobFile:
     try:
         tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise ReportgenError(f"Can't read {path}: {error.strerror}.") from None
+        raise ReportgenError("job-file-unreadable", path=str(path), detail=error.strerror) from None
     except UnicodeDecodeError:
-        raise ReportgenError(f"{path} must be saved as UTF-8.") from None
+        raise ReportgenError("job-file-not-utf8", path=str(path)) from None
     except tomllib.TOMLDecodeError as error:
-        raise ReportgenError(f"{path} is not valid TOML: {error}.") from None
+        raise ReportgenError("job-file-not-toml", path=str(path), detail=error) from None
 
     jobs: dict[str, Job] = {}
-    mistakes = [str(mistake) for mistake in _outline_mistakes(tables)]
+    mistakes, faulty = list(_outline_mistakes(tables)), []
     for name in () if mistakes else tables["jobs"]:
         try:
             job = _job(name, tables, jobs)
             jobs[job.name] = job
         except _Mistake as mistake:
-            mistakes.append(str(mistake))
+            mistakes.append(mistake)
+            faulty.append(name)
     if mistakes:
-        raise ReportgenError("\n".join(f"{path.name}: {mistake}" for mistake in dict.fromkeys(mistakes)))
+        lines = [Phrase("job-file-mistake", file=path.name, key=each.key, problem=each.problem) for each in mistakes]
+        with in_language(_language(tables, faulty)):
+            # A mistake in the defaults turns up once for each job.
+            raise ReportgenError("job-file-invalid", mistakes=list({repr(line): line for line in lines}.values()))
     path = path.absolute()
-    return JobFile(path, path.parent / Path(tables.get("output", "reports")).expanduser(), jobs)
+    return JobFile(path, path.parent / Path(tables.get("output", "reports")).expanduser(), jobs, _language(tables))
+
+
+def _language(tables: dict[str, Any], names: Sequence[str] = ()) -> str | None:
+    """The language that the jobs named, or all, have in common; else that of the defaults. Nothing is checked yet."""
+
+    def table(value: Any) -> dict[str, Any]:
+        return value if isinstance(value, dict) else {}
+
+    default, jobs = table(tables.get("defaults")).get("lang"), table(tables.get("jobs"))
+    langs = [table(jobs[name]).get("lang", default) for name in names or jobs]
+    return langs[0] if langs and langs.count(langs[0]) == len(langs) else default
 
 
 def _outline_mistakes(tables: dict[str, Any]) -> Iterable[_Mistake]:
     for key in tables:
         if key not in _TOP_KEYS:
             misplaced = key.replace("-", "_") in _JOB_KEYS | _OPTION_KEYS
-            advice = " It belongs under [defaults] or in a job." if misplaced else did_you_mean(key, _TOP_KEYS)
-            yield _Mistake(key, f"There is no such key at the top of the file.{advice}")
+            advice = Phrase("job-key-misplaced") if misplaced else suggestion(key, _TOP_KEYS)
+            yield _Mistake(key, Phrase("no-such-top-key", offer=advice))
     if not isinstance(tables.get("output", ""), str):
-        yield _Mistake("output", "It must be the path of a folder, in quotes.")
+        yield _Mistake("output", Phrase("job-output-not-path"))
     if not isinstance(tables.get("defaults", {}), dict):
-        yield _Mistake("defaults", "It must be a table, written [defaults].")
+        yield _Mistake("defaults", Phrase("job-key-not-table", key="defaults"))
     if not isinstance(tables.get("jobs"), dict) or not tables["jobs"]:
-        yield _Mistake("jobs", "The file needs at least one table such as [jobs.sales].")
+        yield _Mistake("jobs", Phrase("no-jobs"))
 
 
 def _job(name: str, tables: dict[str, Any], earlier: dict[str, Job]) -> Job:
     own, where = tables["jobs"][name], f"jobs.{name}"
     name = unicodedata.normalize("NFC", name)
     if not isinstance(own, dict):
-        raise _Mistake(where, f"It must be a table, written [{where}].")
+        raise _Mistake(where, Phrase("job-key-not-table", key=where))
     if not is_folder_name(name):
-        raise _Mistake(where, "A job's name becomes a folder's: use up to 60 letters and digits, with - or _ between.")
+        raise _Mistake(where, Phrase("job-name-invalid"))
     if name.casefold() in map(str.casefold, earlier):
-        raise _Mistake(where, "Another job's name differs only in case, and they would share a folder.")
+        raise _Mistake(where, Phrase("job-name-clash"))
 
     values, origins = _merged(tables, where, own)
     try:
         job = Job(name=name, settings=_settings(values, origins), **{k: values[k] for k in values.keys() & _JOB_KEYS})
     except pydantic.ValidationError as error:
         first = error.errors()[0]
-        key, message = str(first["loc"][0]), first["msg"].removeprefix("Value error, ")
-        raise _Mistake(origins.get(key, f"{where}.{key}"), f"{message[0].upper()}{message[1:]}.") from None
+        key = str(first["loc"][0])
+        raise _Mistake(origins.get(key, f"{where}.{key}"), objection(first)) from None
     if not (job.settings.target or job.settings.formula):
-        raise _Mistake(f"{where}.target", "A job needs a target or a formula.")
+        raise _Mistake(f"{where}.target", Phrase("job-without-model"))
     return job
 
 
@@ -160,7 +177,8 @@ def _merged(tables: dict[str, Any], where: str, own: dict[str, Any]) -> tuple[di
         for written, value in table.items():
             key = written.replace("-", "_")
             if key not in _JOB_KEYS | _OPTION_KEYS:
-                raise _Mistake(prefix + written, f"There is no such key.{did_you_mean(key, _JOB_KEYS | _OPTION_KEYS)}")
+                offer = suggestion(key, _JOB_KEYS | _OPTION_KEYS)
+                raise _Mistake(prefix + written, Phrase("no-such-job-key", offer=offer))
             both_tables = isinstance(value, dict) and isinstance(values.get(key), dict)
             values[key], origins[key] = values[key] | value if both_tables else value, prefix + written
     return values, origins
@@ -168,16 +186,16 @@ def _merged(tables: dict[str, Any], where: str, own: dict[str, Any]) -> tuple[di
 
 def _settings(values: dict[str, Any], origins: dict[str, str]) -> Settings:
     options = {key: value for key, value in values.items() if key in _OPTION_KEYS}
-    if (objection := _objection(options)) is None:
+    if (refusal := _refusal(options)) is None:
         return Settings.parse(options)
-    # Some rules span two options, so the key to blame is the one without which the objection goes.
-    blamed = next(key for key in options if _objection(options | {key: None}) != objection)
-    raise _Mistake(origins[blamed], objection)
+    # Some rules span two options, so the key to blame is the one without which the refusal goes.
+    blamed = next(key for key in options if repr(_refusal(options | {key: None})) != repr(refusal))
+    raise _Mistake(origins[blamed], refusal)
 
 
-def _objection(options: dict[str, Any]) -> str | None:
+def _refusal(options: dict[str, Any]) -> ReportgenError | None:
     try:
         Settings.parse(options)
     except ReportgenError as error:
-        return str(error)
+        return error
     return None

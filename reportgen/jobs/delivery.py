@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from reportgen.data.database_url import MASK, VARIABLE, DatabaseUrl
-from reportgen.errors import ReportgenError
+from reportgen.errors import Phrase, ReportgenError
 from reportgen.jobs.state import Message
 
 _MAIL = {"mailto", "mailtos", "azure", "o365", "brevo", "mailgun", "resend", "sendgrid", "ses", "smtp2go", "sparkpost"}
@@ -24,7 +24,7 @@ def deliver(outbox: list[Message], urls: Sequence[str], folder: Path) -> tuple[l
         try:
             _deliver_to(position, url, outbox, folder)
         except ReportgenError as error:
-            problems.append(f"Notification {position} of {len(urls)} was not delivered. {error}")
+            problems.append(str(Phrase("not-delivered", position=position, count=len(urls), cause=error)))
     return outbox if problems else [], problems
 
 
@@ -32,14 +32,14 @@ def _deliver_to(position: int, written: str, outbox: list[Message], folder: Path
     try:
         import apprise
     except ImportError:
-        raise ReportgenError("Notifications need Apprise: pip install apprise.") from None
+        raise ReportgenError("needs-apprise") from None
     for name in VARIABLE.findall(written):
         if not os.environ.get(name):
-            raise ReportgenError(f"It needs the environment variable {name}, which is not set.")
+            raise ReportgenError("notify-variable-unset", name=name)
     url = DatabaseUrl.parse(written)
     service = apprise.Apprise.instantiate(url.expanded)
     if service is None:
-        raise ReportgenError("Apprise can't use its URL.")
+        raise ReportgenError("notify-url-unusable")
 
     # If the list is edited while messages wait, one may be sent twice, but none is lost.
     mark = f"{position}-{zlib.crc32(service.url(privacy=True).encode()):08x}"
@@ -57,7 +57,9 @@ def _deliver_to(position: int, written: str, outbox: list[Message], folder: Path
     )
     if not result:
         reasons = dict.fromkeys(_without_secrets(entry.message, url) for entry in result.logs())
-        raise ReportgenError(f"{service.service_name}: {' '.join(reasons) or 'no reason was given.'}")
+        raise ReportgenError(
+            "service-refused", service=str(service.service_name), detail=" ".join(reasons) or Phrase("no-reason-given")
+        )
     for message in due:
         message.delivered_to.append(mark)
 

@@ -21,7 +21,7 @@ def schedule_text(jobs: JobFile, at: time, system: str) -> str:
     # called reportgen in the scheduler's working folder is not mistaken for the package.
     command = [sys.executable, "-P", "-m", "reportgen", "run", str(jobs.path)]
     if not "".join([*command, str(jobs.output)]).isprintable():
-        raise ReportgenError("A path holds a line break or another control character, and can't be scheduled.")
+        raise ReportgenError("path-not-schedulable")
     label = f"{jobs.path.parent.name} {jobs.path.stem}".encode("ascii", "ignore").decode()
     context = {"at": at, "command": command, "name": f"reportgen-{slugs([label])[label]}", "variables": jobs.variables}
     return _templates().get_template(system).render(context | (_in_repository(jobs) if system == "github" else {}))
@@ -62,14 +62,14 @@ def _for_systemd(command: list[str]) -> str:
 
 def _for_powershell(text: str) -> str:
     if re.search("%.+%", text):
-        raise ReportgenError(f"Task Scheduler would take the text between two % for a variable, in {text}.")
+        raise ReportgenError("percent-in-task", text=text)
     # PowerShell takes curly quotes for straight ones.
     return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"
 
 
 def _for_workflow(text: str) -> str:
     if "${{" in text:
-        raise ReportgenError(f"GitHub would run the ${{{{ }}}} in {text} as an expression. Rename it.")
+        raise ReportgenError("expression-in-workflow", text=text)
     return json.dumps(text, ensure_ascii=False)
 
 
@@ -78,6 +78,6 @@ def _in_repository(jobs: JobFile) -> dict[str, str]:
     path, output = jobs.path.parent.resolve() / jobs.path.name, jobs.output.resolve()
     root = next((folder for folder in path.parents if (folder / ".git").exists()), path.parent)
     if output == root or not output.is_relative_to(root):
-        raise ReportgenError(f"For a workflow, output must be a folder inside the repository, {root}.")
+        raise ReportgenError("output-outside-repository", root=str(root))
     job_file, folder = (f"./{Path.as_posix(each.relative_to(root))}" for each in (path, output))
     return {"job_file": job_file, "output": glob.escape(folder)}

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from reportgen.errors import Phrase
 from reportgen.results import SEVERITIES, AuditRecord, Severity
 
 _RUNS_REMEMBERED = 14
@@ -66,8 +67,9 @@ def reaches_gate(audit: AuditRecord, gate: Severity | None) -> bool:
 def faults(audit: AuditRecord) -> list[str]:
     """A sentence for each part of the audit that crashed."""
     segments = audit.checks["segments"].tables["segments"] if "segments" in audit.checks else []
-    return [
-        f"The {name} check failed: {check.reason.params['error'] if check.reason else ''}"
+    crashes = [
+        Phrase("check-crashed", name=name, detail=check.reason.params["error"] if check.reason else None)
         for name, check in audit.checks.items()
         if check.status == "failed"
-    ] + [f"Segment {row['name']!r}: {row['fault']}" for row in segments if row["fault"]]
+    ] + [Phrase("segment-crashed", name=row["name"], detail=row["fault"]) for row in segments if row["fault"]]
+    return [crash.worded(audit.options.get("lang", "en")) for crash in crashes]

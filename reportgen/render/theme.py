@@ -5,7 +5,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.errors import ReportgenError, suggestion
 from reportgen.render.document import Badge
 
 BUILTIN_TEMPLATES = Path(__file__).parent.parent / "templates"
@@ -31,18 +31,18 @@ def load_theme(templates: Path | None = None) -> Theme:
     if templates is not None and (own := templates / "theme.toml").is_file():
         try:
             _override(tables, tomllib.loads(own.read_text(encoding="utf-8-sig")))
-        except ValueError as error:
-            raise ReportgenError(f"{own} can't be used: {error}") from error
+        except (ValueError, ReportgenError) as error:
+            raise ReportgenError("theme-unusable", path=str(own), cause=error) from error
     return Theme(**tables)
 
 
 def _override(tables: dict[str, dict[str, str]], changes: dict[str, object]) -> None:
     for table, entries in changes.items():
         if table not in tables or not isinstance(entries, dict):
-            raise ValueError(f"it may hold only [colours] and [shapes], not {table!r}.")
+            raise ReportgenError("theme-table-unknown", table=table)
         for name, value in entries.items():
             if name not in tables[table]:
-                raise ValueError(f"[{table}] has no {name!r}.{did_you_mean(name, tables[table])}")
+                raise ReportgenError("theme-key-unknown", table=table, name=name, offer=suggestion(name, tables[table]))
             if table == "colours" and not re.fullmatch("#[0-9a-fA-F]{6}", str(value)):
-                raise ValueError(f'{name} must be written like "#1d5a8c".')
+                raise ReportgenError("theme-colour-invalid", name=name)
             tables[table][name] = str(value)

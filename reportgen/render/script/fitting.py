@@ -74,7 +74,7 @@ def _expression(factor: Row) -> str:
     except SyntaxError:
         tree = None
     if tree is None or not _is_arithmetic(tree):
-        raise ReportgenError(f"The stored expression of {factor['name']!r} is not arithmetic on columns.")
+        raise ReportgenError("script-expression-unsafe", name=factor["name"])
     return ast.unparse(tree)
 
 

@@ -64,10 +64,7 @@ def install_command(platform: str) -> str:
 def print_in_browser(html: str, document: Document) -> bytes:
     browser = find_browser()
     if browser is None:
-        raise OutputError(
-            "A PDF needs the Pango library, or Edge, Chrome or Chromium, and this machine has none of them. "
-            f"To install one, run: {install_command(sys.platform)}"
-        )
+        raise OutputError("no-pdf-engine", command=install_command(sys.platform))
     # Chromium refuses to start as root with its sandbox on.
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     with tempfile.TemporaryDirectory(prefix="reportgen-", ignore_cleanup_errors=True) as folder:
@@ -77,10 +74,10 @@ def print_in_browser(html: str, document: Document) -> bytes:
         try:
             run = subprocess.run([browser, *_OPTIONS, *as_root, *files], capture_output=True, timeout=_PATIENCE_SECONDS)
         except subprocess.TimeoutExpired as error:
-            raise OutputError(f"{browser} did not print it within {_PATIENCE_SECONDS} seconds.") from error
+            raise OutputError("browser-timed-out", browser=browser, seconds=_PATIENCE_SECONDS) from error
         if not printed.exists():
             last_words = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise OutputError(f"{browser} did not print it (exit code {run.returncode}). {last_words}".strip())
+            raise OutputError("browser-failed", browser=browser, status=run.returncode, detail=last_words)
         return _with_metadata(printed.read_bytes(), document)
 
 

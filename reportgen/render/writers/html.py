@@ -39,9 +39,9 @@ def page(
         body = jinja.get_template(body_template).render(context)
         styles = jinja.get_template("builtin/styles.css").render(context)
     except TemplateSyntaxError as error:
-        raise OutputError(f"The template {error.name} has a mistake on line {error.lineno}: {error.message}") from error
+        raise OutputError("template-syntax", name=error.name, line=error.lineno, detail=error.message) from error
     except TemplateError as error:
-        raise OutputError(f"A template can't be used: {error}") from error
+        raise OutputError("template-unusable", detail=error) from error
     # Page numbers, bullets and a stylesheet's own text need glyphs too.
     text = unescape(body) + styles + document.title + string.printable + "•◦▪…"
     fonts = {face: font_url(content) for face, content in subsets(text).items()}

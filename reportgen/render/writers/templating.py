@@ -48,7 +48,7 @@ def data_url(content: bytes, media_type: str) -> Markup:
 def _asset(folder: Path, name: str) -> Markup:
     path = (folder / name).resolve()
     if not path.is_relative_to(folder.resolve()) or not path.is_file():
-        raise OutputError(f"A template asks for {name!r}, which is not a file inside {folder}.")
+        raise OutputError("template-asset-missing", name=name, folder=str(folder))
     return data_url(path.read_bytes(), mimetypes.guess_type(name)[0] or "application/octet-stream")
 
 
