@@ -10,6 +10,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from reportgen.errors import ReportgenError
+from reportgen.global_state import quiet_libraries
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
@@ -24,7 +25,8 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
     module = "jobs.segments" if name in ("SegmentedAudit", "audit_by") else "api"
-    return getattr(importlib.import_module(f"reportgen.{module}"), name)
+    with quiet_libraries():
+        return getattr(importlib.import_module(f"reportgen.{module}"), name)
 
 
 def __dir__() -> list[str]:

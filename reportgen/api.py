@@ -2,26 +2,41 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Never, Self
 
-from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.errors import OutputError, Phrase, ReportgenError, in_language, suggestion
+from reportgen.global_state import quiet_libraries
 from reportgen.render.document import Document, Figure
-from reportgen.render.outputs import Press, check_outputs
+from reportgen.render.files import Rendering, reason_for
+from reportgen.render.outputs import FORMATS, check_outputs, check_templates
+from reportgen.render.renderer import Renderer
 from reportgen.render.theme import load_theme
-from reportgen.results import AuditRecord
+from reportgen.results import AuditRecord, CheckResult
 from reportgen.results.plain import from_json, to_json
-from reportgen.settings import Settings, options_in
+from reportgen.settings import FindingCode, Settings, Thresholds, options_in
 
 if TYPE_CHECKING:
+    import datetime
+
     import matplotlib.figure
     import pandas as pd
 
     from reportgen.advice.examine import Observer
 
 PathLike = str | os.PathLike[str]
+
+_ONE_FILE_FORMATS = sorted(extension.removeprefix(".") for extension in FORMATS if extension != ".md")
+
+
+@contextmanager
+def entry_point(lang: object) -> Iterator[None]:
+    """Around a call from outside: its errors are in `lang`, and the libraries behind it print nothing."""
+    with in_language(lang), quiet_libraries():
+        yield
 
 
 class Audit(AuditRecord):
@@ -33,39 +48,57 @@ class Audit(AuditRecord):
 
     def table(self, check: str, name: str) -> "pd.DataFrame":
         """One of a check's tables at full precision, such as table("fit", "coefficients")."""
-        import pandas as pd
+        with entry_point(_language(self)):
+            import pandas as pd
 
-        rows = _look_up("table", name, _look_up("check", check, self.checks).tables)
-        frame = pd.DataFrame([{k: float("nan") if v is None else v for k, v in row.items()} for row in rows])
-        return frame if rows else pd.DataFrame({"name": []})
+            tables = self._check(check).tables
+            if name not in tables:
+                raise ReportgenError("no-such-result-table", name=name, offer=_offer(name, tables))
+            rows = tables[name]
+            frame = pd.DataFrame([{k: float("nan") if v is None else v for k, v in row.items()} for row in rows])
+            return frame if rows else pd.DataFrame({"name": []})
 
     def figure(self, check: str, name: str | None = None, **report_options: Any) -> "matplotlib.figure.Figure":
         """A check's figure, such as figure("normality"); `name` picks one where the check has several."""
-        from reportgen.render.figures import draw
+        with entry_point(_language(self, report_options)):
+            from reportgen.render.figures import draw
 
-        charts = _look_up("check", check, self.checks).charts
-        name = next(iter(charts), check) if name is None else name
-        _look_up("figure", name, charts)
-        styled = self.restyled(**report_options)
-        figures = {block.name: block for block in styled.document().blocks if isinstance(block, Figure)}
-        return draw(figures[f"{check}-{name}"].chart, load_theme(styled.templates))
+            charts = self._check(check).charts
+            name = next(iter(charts), check) if name is None else name
+            if name not in charts:
+                raise ReportgenError("no-such-figure", name=name, offer=_offer(name, charts))
+            styled = self.restyled(**report_options)
+            figures = {block.name: block for block in styled.document().blocks if isinstance(block, Figure)}
+            return draw(figures[f"{check}-{name}"].chart, load_theme(styled.templates))
 
     def save(self, *paths: PathLike, **report_options: Any) -> None:
         """Write reports; each path's extension picks its format. Takes the report options, such as lang="ko"."""
-        styled, outputs = self.restyled(**report_options), [Path(path) for path in paths]
-        if not outputs:
-            raise ReportgenError("Give save() at least one path, such as 'report.pdf'.")
-        inputs = [self.data.source.location, self.options.get("test")]
-        check_outputs(outputs, [Path(path) for path in inputs if path], styled.templates)
-        with Press(outputs, parallel=False) as press:
-            for message in styled.publish(press):
-                warnings.warn(message, stacklevel=2)
+        for message in write_reports(self, paths, report_options):
+            warnings.warn(message, stacklevel=2)
+
+    def to_bytes(self, format: str, **report_options: Any) -> bytes:
+        """What `save` would write for "pdf", "html", "docx", "json" or "zip". Takes the same report options."""
+        with entry_point(_language(self, report_options)):
+            styled, extension = self.restyled(**report_options), str(format).lower().removeprefix(".")
+            if extension == "md":
+                raise ReportgenError("markdown-is-several-files")
+            if extension not in _ONE_FILE_FORMATS:
+                raise ReportgenError("no-such-format", name=format, offer=_offer(extension, _ONE_FILE_FORMATS))
+            check_templates(styled.templates)
+            path = Path(f"report.{extension}")
+            with Renderer([path]) as renderer:
+                rendering = styled.render_with(renderer)
+            if error := rendering.failures.get(path):
+                raise OutputError("format-not-rendered", format=extension.upper(), reason=reason_for(error)) from error
+        for message in rendering.warnings:
+            warnings.warn(message, stacklevel=2)
+        return rendering.files()[path]
 
     def restyled(self, **report_options: Any) -> Self:
         """The same audit with other report options: title, author, course, date, lang, paper or templates."""
         allowed = options_in("Report")
         for key in report_options.keys() - allowed:
-            raise ReportgenError(f"{key!r} is not a report option.{did_you_mean(key, allowed)}")
+            raise ReportgenError("not-a-report-option", name=key, offer=suggestion(key, allowed))
         given = {key: value for key, value in report_options.items() if value is not None}
         if not given:
             return self
@@ -81,22 +114,28 @@ class Audit(AuditRecord):
 
         return compose(self)
 
-    def publish(self, press: Press) -> list[str]:
-        """Write through a press that the caller has set up, and return its warnings."""
+    def render_with(self, renderer: Renderer) -> Rendering:
+        """The formats that the renderer was set up for, in memory."""
         from reportgen.render.script import reproduction_script
 
-        bundled = ".zip" in press.formats
-        return press.write(
-            self.document() if press.draws else Document(),
-            to_json(self) if bundled or ".json" in press.formats else "",
+        bundled = ".zip" in renderer.formats
+        return renderer.render(
+            self.document() if renderer.needs_document else Document(),
+            to_json(self) if bundled or ".json" in renderer.formats else "",
             reproduction_script(self) if bundled else "",
             self.templates,
         )
 
-    def _repr_html_(self) -> str:
-        from reportgen.render.writers.html import notebook_html
+    def _check(self, name: str) -> CheckResult:
+        if name not in self.checks:
+            raise ReportgenError("no-such-check", name=name, offer=_offer(name, self.checks))
+        return self.checks[name]
 
-        return notebook_html(self.document(), self.templates)
+    def _repr_html_(self) -> str:
+        with entry_point(_language(self)):
+            from reportgen.render.writers.html import notebook_html
+
+            return notebook_html(self.document(), self.templates)
 
     def __repr__(self) -> str:
         codes = ", ".join(finding.code for finding in self.findings if finding.reaches("warning")) or "none"
@@ -106,20 +145,129 @@ class Audit(AuditRecord):
         )
 
 
-def _look_up(kind: str, name: str, among: Mapping[str, Any]) -> Any:
-    if name not in among:
-        offer = did_you_mean(name, among) or (f" The choices are {', '.join(among)}." if among else "")
-        raise ReportgenError(f"There is no {kind} {name!r}.{offer}")
-    return among[name]
+def write_reports(audit: Audit, paths: Iterable[PathLike], report_options: Mapping[str, Any]) -> list[str]:
+    """`Audit.save`, but its warnings are returned."""
+    with entry_point(_language(audit, report_options)):
+        styled, outputs = audit.restyled(**report_options), [Path(path) for path in paths]
+        if not outputs:
+            raise ReportgenError("save-needs-path")
+        inputs = [audit.data.source.location, audit.options.get("test")]
+        check_outputs(outputs, [Path(path) for path in inputs if path], styled.templates)
+        with Renderer(outputs) as renderer:
+            rendering = styled.render_with(renderer)
+        rendering.write()
+        return rendering.warnings
 
 
-def audit(data: "PathLike | pd.DataFrame", **options: Any) -> Audit:
-    """Audit a file, a database URL or a DataFrame. The keywords are the command line's options."""
-    frame = options.get("test") if hasattr(options.get("test"), "columns") else None
-    settings = Settings.parse(options if frame is None else options | {"test": "DataFrame"})
-    if settings.by:
-        raise ReportgenError("by= gives one audit for each segment, so call reportgen.audit_by() instead.")
-    return run_audit(data, settings, test=frame)
+def _language(audit: Audit, report_options: Mapping[str, Any] | None = None) -> object:
+    return (report_options or {}).get("lang") or audit.options.get("lang")
+
+
+def _offer(name: str, choices: Collection[str]) -> Phrase | None:
+    return suggestion(name, choices) or (Phrase("the-choices-are", choices=choices) if choices else None)
+
+
+def audit(
+    data: "PathLike | pd.DataFrame",
+    target: str | None = None,
+    *,
+    formula: str | None = None,
+    drop: str | Iterable[str] = (),
+    categorical: str | Iterable[str] = (),
+    keep_blanks: bool = False,
+    reduced: str | None = None,
+    family: Literal["linear", "logistic"] | None = None,
+    positive: str | float | None = None,
+    errors: Literal["classic", "hc3", "cluster", "hac"] = "classic",
+    time: str | None = None,
+    group: str | None = None,
+    by: str | None = None,
+    id: str | None = None,
+    folds: int = 10,
+    seed: int = 0,
+    holdout: float | None = None,
+    test: "PathLike | pd.DataFrame | None" = None,
+    alpha: float = 0.05,
+    thorough: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    header_row: int | None = None,
+    na: str | float | Iterable[str | float] = (),
+    query: str | None = None,
+    lang: Literal["en", "ko"] = "en",
+    title: str | None = None,
+    author: str | None = None,
+    course: str | None = None,
+    date: "str | datetime.date | None" = None,
+    paper: Literal["a4", "letter"] = "a4",
+    templates: PathLike | None = None,
+    fail_on: Literal["warning", "critical"] | None = None,
+    mute: FindingCode | Iterable[FindingCode] = (),
+    thresholds: Mapping[str, float] | Thresholds | None = None,
+    **misspelt: Never,
+) -> Audit:
+    """Fit a regression to a table and check it, as in audit("houses.csv", "price").
+
+    Nothing is printed or written, and a DataFrame is left as it was.
+
+    Args:
+        data: A DataFrame, a file, or a database URL with `query`.
+        target: The column to explain; the other usable columns predict it.
+        formula: In place of `target`, an R-style formula such as "y ~ a + log(b)".
+        drop: Columns to leave out.
+        categorical: Columns to treat as categories.
+        keep_blanks: With `formula`, make a blank category a level, as `target` does.
+        reduced: The formula of a smaller model to test this one against.
+        family: By default, logistic for a two-valued target.
+        positive: The event of a two-valued target. By default, the last level.
+        errors: The standard errors. "cluster" needs `group`, and "hac" needs `time`.
+        time: The column that puts rows in time order.
+        group: The column that marks related rows.
+        by: Refused here, since it gives several audits: call `audit_by`.
+        id: The column that names rows in the report.
+        folds: Cross-validation folds.
+        seed: For folds and samples.
+        holdout: Also refit without this share of the rows, and score on it.
+        test: Also score on this file or DataFrame.
+        alpha: The significance level of tests and intervals.
+        thorough: Try more models, on every row and column.
+        sheet: The sheet of a workbook.
+        encoding: The text encoding. By default, detected.
+        delimiter: The field delimiter. By default, detected.
+        decimal: The decimal mark. By default, decided column by column.
+        header_row: The row that holds the column names; 0 for none.
+        na: Values that mean missing, such as -200.
+        query: The SQL to run, when `data` is a database.
+        lang: The language of reports and errors.
+        title: For the title block.
+        author: For the title block.
+        course: For the title block: a course or department.
+        date: The date to print. By default, the day of the audit.
+        paper: The paper size.
+        templates: A folder of templates and styles that override the built-in ones.
+        fail_on: The severity at which the command line exits with 1. Here it is only recorded.
+        mute: Accepted findings: reported, but never failed on.
+        thresholds: Where measurements become findings, such as {"vif": 5}.
+
+    Raises:
+        ReportgenError: The data or an option can't be used, or a keyword is none of these.
+    """
+    options = dict(locals())
+    del options["data"], options["misspelt"]
+    with entry_point(lang):
+        settings, test_frame = parse_keywords(options | misspelt)
+        if settings.by:
+            raise ReportgenError("by-needs-audit-by")
+        return run_audit(data, settings, test=test_frame)
+
+
+def parse_keywords(options: dict[str, Any]) -> "tuple[Settings, pd.DataFrame | None]":
+    """The settings, and the `test` table if it is a DataFrame, which settings can only name."""
+    if hasattr(options.get("test"), "columns"):
+        return Settings.parse(options | {"test": "DataFrame"}), options["test"]
+    return Settings.parse(options), None
 
 
 def run_audit(
@@ -139,8 +287,9 @@ def load(path: PathLike) -> Audit:
     try:
         text = Path(path).read_bytes()
     except OSError as error:
-        raise ReportgenError(f"Can't read {path}: {error.strerror}.") from None
-    record = from_json(text, str(path))
+        raise ReportgenError("stored-unreadable", path=path, detail=error.strerror) from None
+    with quiet_libraries():
+        record = from_json(text, str(path))
     # A stored file must not choose which templates run on the machine that opens it.
     return Audit.of(
         replace(record, options={key: value for key, value in record.options.items() if key != "templates"})

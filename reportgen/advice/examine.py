@@ -1,17 +1,16 @@
 """From a table to the record of its audit."""
 
-import warnings
 from collections.abc import Callable
 from datetime import datetime
 
 import numpy as np
 import pandas as pd
 import scipy
-from threadpoolctl import threadpool_limits
 
 from reportgen.advice.review import review
 from reportgen.advice.verdicts import give_verdicts
 from reportgen.data.table import Table
+from reportgen.global_state import quiet_libraries, single_threaded_blas
 from reportgen.model.prepare import prepare
 from reportgen.results import SCHEMA_VERSION, AuditRecord, CheckResult, ModelSummary
 from reportgen.results.plain import as_plain
@@ -27,7 +26,7 @@ def examine(
     """`observer` hears of each check as it ends."""
     # Degenerate data divides by zero on purpose; the checks turn what results into words. The work is shared out in
     # whole blocks and folds, which BLAS's own threads would only contend with.
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), threadpool_limits(1):
+    with quiet_libraries(), np.errstate(all="ignore"), single_threaded_blas():
         study, model = prepare(table, settings, test)
         checks, findings = review(study, lambda name, result: observer(name, result, model) if observer else None)
     verdicts, causes = give_verdicts(findings, checks)

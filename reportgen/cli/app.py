@@ -1,7 +1,6 @@
 """The `reportgen` program."""
 
 import atexit
-import contextlib
 import gc
 import io
 import os
@@ -32,23 +31,8 @@ def main() -> None:
             stream.reconfigure(errors="replace")  # a console that can't show a name must not lose the run
     # Imports make a great many long-lived objects, and looking them over for garbage would only slow a short run.
     gc.set_threshold(1_000_000, 50, 100)
+    # Nor need they be looked over on the way out, when the system takes all the memory back.
+    atexit.register(gc.freeze)
     # The audit runs its own threads, and starting BLAS's would only take time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    exit_codes: list[int] = []
-    # Registered first, so it runs after every library's own handler.
-    atexit.register(_leave_at_once, exit_codes)
-    try:
-        cli(prog_name="reportgen")
-    except SystemExit as leaving:
-        if isinstance(leaving.code, int):
-            exit_codes.append(leaving.code)
-        raise
-
-
-def _leave_at_once(exit_codes: list[int]) -> None:
-    """Taking the interpreter apart, object by object, is work that the system does for free."""
-    if exit_codes:
-        for stream in (sys.stdout, sys.stderr):
-            with contextlib.suppress(OSError, ValueError, AttributeError):
-                stream.flush()
-        os._exit(exit_codes[0])
+    cli(prog_name="reportgen")

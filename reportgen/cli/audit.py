@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reportgen.cli.exits import Exit, complain, guarded
+from reportgen.cli.exits import Exit, complain, guarded, speak
 from reportgen.cli.options import GroupedCommand, given, output_option, pool_options, settings_options
 from reportgen.cli.progress import progress
 from reportgen.settings import Settings
@@ -28,8 +28,8 @@ def audit(data: str, outputs: tuple[Path, ...], workers: int | None, scheduler: 
 
     DATA is a file (CSV, Excel, Parquet, SPSS, Stata and more), a database URL with --query, or - for standard input.
     """
-    from reportgen.api import default_outputs, run_audit
-    from reportgen.render.outputs import Press, check_outputs
+    from reportgen.api import default_outputs
+    from reportgen.render.outputs import check_outputs
 
     settings = Settings(**given(options))
     paths = list(outputs) or default_outputs(data)
@@ -39,10 +39,22 @@ def audit(data: str, outputs: tuple[Path, ...], workers: int | None, scheduler: 
         from reportgen.jobs.pool import Pool
         from reportgen.jobs.segments import write_segments
 
-        product = write_segments(data, settings, paths, Pool(workers, scheduler))
-        _report(product.audit, list(product.files), product.warnings)
-        return outcome(product.audit, settings)
-    with Press(paths, parallel=True) as press:
+        rendered = write_segments(data, settings, paths, Pool(workers, scheduler))
+        result, paths, warnings = rendered.audit, list(rendered.files), rendered.warnings
+    else:
+        result, warnings = _audit_and_write(data, settings, paths, templates)
+    _print_summary(result, paths, warnings)
+    return outcome(result, settings)
+
+
+def _audit_and_write(
+    data: str, settings: Settings, paths: list[Path], templates: Path | None
+) -> tuple["Audit", list[str]]:
+    """The audit and its warnings. Each check's figures are drawn while later checks run."""
+    from reportgen.api import run_audit
+    from reportgen.render.renderer import Renderer
+
+    with Renderer(paths, parallel=True) as renderer:
         from reportgen.render.compose import early_figures
         from reportgen.render.wording import Wording
 
@@ -51,14 +63,14 @@ def audit(data: str, outputs: tuple[Path, ...], workers: int | None, scheduler: 
 
             def observe(check: str, result: "CheckResult", model: "ModelSummary") -> None:
                 step(wording.line("progress.checking"))
-                for figure in early_figures(check, result, model, wording) if press.draws else ():
-                    press.sketch(figure, templates)
+                for figure in early_figures(check, result, model, wording) if renderer.needs_document else ():
+                    renderer.draw_early(figure, templates)
 
             result = run_audit(data, settings, observe)
             step(wording.line("progress.writing"))
-            warnings = result.publish(press)
-    _report(result, paths, warnings)
-    return outcome(result, settings)
+            rendering = result.render_with(renderer)
+            rendering.write()
+    return result, rendering.warnings
 
 
 def outcome(result: "Audit", settings: Settings) -> Exit:
@@ -69,7 +81,7 @@ def outcome(result: "Audit", settings: Settings) -> Exit:
     return Exit.FAULT if faults(result) else Exit.FINDINGS if reaches_gate(result, settings.fail_on) else Exit.DONE
 
 
-def _report(result: "Audit", paths: list[Path], warnings: list[str]) -> None:
+def _print_summary(result: "Audit", paths: list[Path], warnings: list[str]) -> None:
     from reportgen.render.terminal import summary
 
     click.echo(summary(result, paths))
@@ -85,12 +97,15 @@ def _report(result: "Audit", paths: list[Path], warnings: list[str]) -> None:
 def render(audit_json: Path, outputs: tuple[Path, ...], **options: Any) -> Exit:
     """Write the report of a stored audit again, perhaps in another language or format."""
     from reportgen.api import load
-    from reportgen.render.outputs import Press, check_outputs
+    from reportgen.render.outputs import check_outputs
+    from reportgen.render.renderer import Renderer
 
-    paths, templates = list(outputs), options["templates"] and Path(options["templates"])
+    paths, templates = list(outputs), Path(options["templates"]) if options["templates"] else None
     check_outputs(paths, [audit_json], templates)
-    with Press(paths, parallel=True) as press:
+    with Renderer(paths, parallel=True) as renderer:
         result = load(audit_json).restyled(**given(options))
-        warnings = result.publish(press)
-    _report(result, paths, warnings)
+        speak(result.options.get("lang"))
+        rendering = result.render_with(renderer)
+        rendering.write()
+    _print_summary(result, paths, rendering.warnings)
     return Exit.DONE

@@ -14,7 +14,7 @@ import pydantic
 
 from reportgen.api import load
 from reportgen.errors import ReportgenError
-from reportgen.jobs.product import Product, beside
+from reportgen.jobs.rendered import RenderedAudit, segment_path
 from reportgen.jobs.standing import Concern, concerns, faults, without_flapping
 from reportgen.render.files import write_atomically
 from reportgen.results import AuditRecord, Verdicts
@@ -61,7 +61,7 @@ class Run(pydantic.BaseModel, frozen=True):
     segments: dict[str, str]  # the slug of each that was audited
 
     @classmethod
-    def of(cls, name: str, product: Product, earlier: list["Run"]) -> Self:
+    def of(cls, name: str, product: RenderedAudit, earlier: list["Run"]) -> Self:
         audit = product.audit
         target = next(column for column in audit.data.columns if column.role == "target")
         events = target.levels.get(audit.model.event or "")
@@ -106,7 +106,7 @@ class History:
     def _audits(self, run: Run) -> Baseline | None:
         path = self.folder / run.name / AUDIT_FILE
         try:
-            return Baseline(load(path), {name: load(beside(path, slug)) for name, slug in run.segments.items()})
+            return Baseline(load(path), {name: load(segment_path(path, slug)) for name, slug in run.segments.items()})
         except (ReportgenError, ValueError):
             return None
 

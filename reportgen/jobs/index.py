@@ -10,7 +10,7 @@ import filelock
 
 from reportgen.jobs.config import JobFile
 from reportgen.jobs.history import AUDIT_FILE, History, Run, report_file
-from reportgen.jobs.product import beside
+from reportgen.jobs.rendered import segment_path
 from reportgen.jobs.state import Attempt, JobState
 from reportgen.jobs.trends import Trend, trends
 from reportgen.render.compose.changes import moment, topics
@@ -178,4 +178,4 @@ def _links(history: History, run: Run) -> Links:
 def _segment_links(history: History, run: Run) -> Iterator[tuple[str, str]]:
     _, address = _links(history, run)[0]
     for name, slug in run.segments.items():
-        yield name, beside(Path(address), slug).as_posix()
+        yield name, segment_path(Path(address), slug).as_posix()

@@ -9,16 +9,16 @@ from functools import partial
 import filelock
 
 from reportgen.api import Audit
-from reportgen.errors import OutputError, ReportgenError
+from reportgen.errors import OutputError, Phrase, ReportgenError, in_language
 from reportgen.jobs.config import Job, JobFile
 from reportgen.jobs.delivery import deliver
 from reportgen.jobs.history import History, Run, run_name
 from reportgen.jobs.index import write_index
 from reportgen.jobs.messages import failure_message, run_message
-from reportgen.jobs.pool import Piece, Pool, attempt
-from reportgen.jobs.product import Product
+from reportgen.jobs.pool import Pool, Task, result_or_error
+from reportgen.jobs.rendered import RenderedAudit
 from reportgen.jobs.state import STATE_FILE, Attempt, JobState, Message
-from reportgen.jobs.work import Order, carry_out
+from reportgen.jobs.work import JobRequest, run_job
 from reportgen.render.printable import printable
 
 _LOCKS_AT_ONCE = 100  # each is an open file, and macOS allows 256
@@ -45,29 +45,31 @@ def run_jobs(
     for first in range(0, len(jobs), _LOCKS_AT_ONCE):
         with ExitStack() as locks:
             started = now or datetime.now().astimezone().replace(microsecond=0)
-            turns = [_Turn(job, job_file, started) for job in jobs[first : first + _LOCKS_AT_ONCE]]
-            beginnings = [attempt(partial(turn.begin, locks, segment_workers)) for turn in turns]
-            states |= {turn.job.name: turn.state for turn in turns if not turn.skipped}
+            job_runs = [_JobRun(job, job_file, started) for job in jobs[first : first + _LOCKS_AT_ONCE]]
+            beginnings = [result_or_error(partial(job_run.begin, locks, segment_workers)) for job_run in job_runs]
+            states |= {job_run.job.name: job_run.state for job_run in job_runs if not job_run.skipped}
             # Should this process be killed, the index already says that these runs have not finished.
-            attempt(partial(write_index, job_file, states, started))
+            result_or_error(partial(write_index, job_file, states, started))
             for position, result in _results(beginnings, pool):
-                yield turns[position].end(result)
-    if error := attempt(partial(write_index, job_file, states, now or datetime.now().astimezone())):
-        raise OutputError(f"Could not write {job_file.output / 'index.html'}. {error}") from error
+                yield job_runs[position].end(result)
+    if error := result_or_error(partial(write_index, job_file, states, now or datetime.now().astimezone())):
+        raise OutputError("output-not-written", path=job_file.output / "index.html", reason=error) from error
 
 
-def _results(beginnings: list[Piece | ReportgenError], pool: Pool) -> Iterator[tuple[int, Product | ReportgenError]]:
+def _results(
+    beginnings: list[Task | ReportgenError], pool: Pool
+) -> Iterator[tuple[int, RenderedAudit | ReportgenError]]:
     """A result for every position, even if the cluster is lost on the way."""
     yield from ((position, error) for position, error in enumerate(beginnings) if isinstance(error, ReportgenError))
-    waiting = {position: piece for position, piece in enumerate(beginnings) if isinstance(piece, Piece)}
+    waiting = {position: task for position, task in enumerate(beginnings) if isinstance(task, Task)}
     positions, ended = list(waiting), pool.run(list(waiting.values()))
-    while isinstance(step := attempt(partial(next, ended, None)), tuple):
+    while isinstance(step := result_or_error(partial(next, ended, None)), tuple):
         del waiting[positions[step[0]]]
         yield positions[step[0]], step[1]
     yield from ((position, step) for position in waiting)
 
 
-class _Turn:
+class _JobRun:
     """One job, from taking its lock to the last word on it."""
 
     def __init__(self, job: Job, job_file: JobFile, started: datetime) -> None:
@@ -76,13 +78,13 @@ class _Turn:
         self._history, self._outcome = History(self._folder), Outcome(job)
         self._attempt = Attempt(name=run_name(started), started=started)
 
-    def begin(self, locks: ExitStack, segment_workers: int) -> Piece:
+    def begin(self, locks: ExitStack, segment_workers: int) -> Task:
         self._folder.mkdir(parents=True, exist_ok=True)
         try:
             locks.enter_context(filelock.FileLock(self._folder / ".lock", blocking=False))
         except filelock.Timeout:
             self.skipped = True
-            raise OutputError("It was skipped, because an earlier run of it is still going.") from None
+            raise OutputError("job-still-running") from None
         self._locked = True
         self._recall()
         self._attempt.name = self._history.next_name(max(past.name for past in (self._attempt, *self.state.failures)))
@@ -91,28 +93,36 @@ class _Turn:
         self.state.write(self._folder)
 
         baseline, damaged = self._history.baseline()
-        self._outcome.warnings += [f"The run {self._folder / name} is damaged, and was skipped." for name in damaged]
+        for name in damaged:
+            self._warn(Phrase("run-damaged", folder=self._folder / name))
         job, started = self.job, self._attempt.started.isoformat(timespec="seconds")
-        order = Order(job.data, job.settings, job.formats, started, baseline, self._job_file.output, segment_workers)
-        return Piece(partial(carry_out, order), self._job_file.path.parent, job.time_limit)
+        request = JobRequest(
+            job.data, job.settings, job.formats, started, baseline, self._job_file.output, segment_workers
+        )
+        return Task(partial(run_job, request), self._job_file.path.parent, job.time_limit)
 
     def _recall(self) -> None:
         if (stored := JobState.read(self._folder)) is None:
-            self._outcome.warnings.append(f"{self._folder / STATE_FILE} is damaged, and was started afresh.")
+            self._warn(Phrase("state-damaged", path=self._folder / STATE_FILE))
         self.state = stored or self.state
         if (killed := self.state.running) and not (self._folder / killed.name).is_dir():
-            self._outcome.warnings.append(f"The run begun at {killed.started:%Y-%m-%d %H:%M} never finished.")
+            self._warn(Phrase("run-unfinished", started=killed.started))
             self._record_failure(killed)
 
-    def end(self, result: Product | ReportgenError) -> Outcome:
+    def end(self, result: RenderedAudit | ReportgenError) -> Outcome:
+        with in_language(self.job.settings.lang):
+            self._record(result)
+        return self._outcome
+
+    def _record(self, result: RenderedAudit | ReportgenError) -> None:
         outcome = self._outcome
-        if isinstance(result, Product):
+        if isinstance(result, RenderedAudit):
             outcome.warnings += result.warnings
             self._try(partial(self._store, result))
         else:
             outcome.errors.append(result)
         if outcome.run is None:
-            self._attempt.error = printable(str(outcome.errors[0]))
+            self._attempt.error = printable(outcome.errors[0].worded(self.job.settings.lang))
             self._record_failure(self._attempt)
         self.state.running = None
         if self._locked:
@@ -122,20 +132,19 @@ class _Turn:
         self._save()
         self._try(self._deliver)
         self._save()
-        return outcome
 
-    def _store(self, product: Product) -> None:
-        run, outbox = Run.of(self._attempt.name, product, self._history.runs()[0]), self.state.outbox
+    def _store(self, rendered: RenderedAudit) -> None:
+        run, outbox = Run.of(self._attempt.name, rendered, self._history.runs()[0]), self.state.outbox
         # The next run won't find this news new, so the message is saved first: a kill may repeat it, but not lose it.
-        self._post(run_message(self.job, run, product.audit, self._folder))
+        self._post(run_message(self.job, run, rendered.audit, self._folder))
         try:
             self.state.write(self._folder)
-            self._history.add(run, product.files)
+            self._history.add(run, rendered.files)
         except OSError:
             self.state.outbox = outbox
             raise
-        self._outcome.run, self._outcome.audit = run, product.audit
-        self._outcome.errors += map(OutputError, run.faults)
+        self._outcome.run, self._outcome.audit = run, rendered.audit
+        self._outcome.errors += [OutputError("job-problem", detail=fault) for fault in run.faults]
 
     def _prune(self) -> None:
         self._history.prune(self.job.keep)
@@ -152,7 +161,10 @@ class _Turn:
 
     def _deliver(self) -> None:
         self.state.outbox, problems = deliver(self.state.outbox, self.job.notify, self._folder)
-        self._outcome.errors += map(OutputError, problems)
+        self._outcome.errors += [OutputError("job-problem", detail=problem) for problem in problems]
+
+    def _warn(self, warning: Phrase) -> None:
+        self._outcome.warnings.append(warning.worded(self.job.settings.lang))
 
     def _save(self) -> None:
         if self._locked:
@@ -160,5 +172,5 @@ class _Turn:
 
     def _try(self, step: Callable[[], None]) -> None:
         """One step's failure is reported, and the next is still taken."""
-        if error := attempt(step):
+        if error := result_or_error(step):
             self._outcome.errors.append(error)

@@ -4,17 +4,19 @@ import glob
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from reportgen.api import Audit
+from reportgen.api import Audit, entry_point
 from reportgen.errors import ReportgenError
 from reportgen.jobs.history import AUDIT_FILE, Baseline, report_file
 from reportgen.jobs.pool import Pool
-from reportgen.jobs.product import Product, produce
-from reportgen.render.outputs import check_outputs
+from reportgen.jobs.rendered import RenderedAudit, render_audit
+from reportgen.render.outputs import check_templates
 from reportgen.settings import Settings
 
 
 @dataclass(frozen=True)
-class Order:
+class JobRequest:
+    """All that a worker needs to know of one run of a job."""
+
     data: str = field(repr=False)
     settings: Settings
     formats: tuple[str, ...]
@@ -24,24 +26,29 @@ class Order:
     segment_workers: int
 
 
-def carry_out(order: Order) -> Product:
-    # The statistics are loaded here, so that the process that only hands out orders never pays for them.
+def run_job(request: JobRequest) -> RenderedAudit:
+    with entry_point(request.settings.lang):
+        return _audit_and_render(request)
+
+
+def _audit_and_render(request: JobRequest) -> RenderedAudit:
+    # The statistics are loaded here, so that the process that only hands out jobs never pays for them.
     from reportgen.advice.examine import examine
     from reportgen.data.database import is_url
     from reportgen.data.reading import read_table
     from reportgen.jobs.changes import with_changes
-    from reportgen.jobs.segments import produce_segments
+    from reportgen.jobs.segments import render_segments
 
-    settings, baseline = order.settings, order.baseline
-    check_outputs([], [], Path(settings.templates) if settings.templates else None)
-    table = read_table(order.data if is_url(order.data) else newest_match(order.data, order.output), settings)
-    audit = replace(Audit.of(examine(table, settings)), created=order.started)
+    settings, baseline = request.settings, request.baseline
+    check_templates(Path(settings.templates) if settings.templates else None)
+    table = read_table(request.data if is_url(request.data) else newest_match(request.data, request.output), settings)
+    audit = replace(Audit.of(examine(table, settings)), created=request.started)
     if baseline:
         audit = with_changes(audit, baseline.audit, settings)
-    paths = [Path(AUDIT_FILE), *(Path(report_file(format_)) for format_ in order.formats if format_ != "json")]
+    paths = [Path(AUDIT_FILE), *(Path(report_file(format_)) for format_ in request.formats if format_ != "json")]
     if settings.by:
-        return produce_segments(table, audit, settings, paths, Pool(order.segment_workers), baseline)
-    return produce(audit, paths)
+        return render_segments(table, audit, settings, paths, Pool(request.segment_workers), baseline)
+    return render_audit(audit, paths)
 
 
 def newest_match(pattern: str, output: Path) -> Path:
@@ -58,5 +65,5 @@ def newest_match(pattern: str, output: Path) -> Path:
         and not (own_reports and path.resolve().is_relative_to(output.resolve()))
     ]
     if not matches:
-        raise ReportgenError(f"No file matches {pattern}.")
+        raise ReportgenError("no-file-matches", pattern=pattern)
     return max(matches, key=lambda path: (path.stat().st_mtime_ns, path))

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from reportgen.jobs.pool import Piece, Pool
+from reportgen.jobs.pool import Pool, Task
 from tests.jobs.nights import SALES, reportgen, sales
 from tests.jobs.pages import pdf_pages
 
@@ -109,8 +109,16 @@ def test_a_job_is_stopped_at_its_time_limit_and_the_next_one_runs(shop):
     assert (len(shop.runs("endless")), len(shop.runs("sales"))) == (0, 1)
 
 
-def test_a_crashed_worker_loses_only_its_own_piece_and_a_sound_one_is_used_again():
-    results = dict(Pool(1).run([Piece(lambda: os._exit(9)), Piece(os.getpid), Piece(lambda: 1 / 0), Piece(os.getpid)]))
+def test_a_jobs_errors_are_in_its_own_language(shop):
+    shop.configure(SALES + "[jobs.korean]\ndata = 'none-*.csv'\nlang = 'ko'\n[jobs.english]\ndata = 'none-*.csv'")
+    ran = shop.night()
+    assert "korean: none-*.csv 패턴과 일치하는 파일이 없습니다." in ran.stderr
+    assert "english: No file matches none-*.csv." in ran.stderr
+    assert "일치하는 파일이 없습니다" in shop.index()
+
+
+def test_a_crashed_worker_loses_only_its_own_task_and_a_sound_one_is_used_again():
+    results = dict(Pool(1).run([Task(lambda: os._exit(9)), Task(os.getpid), Task(lambda: 1 / 0), Task(os.getpid)]))
     assert "killed or crashed" in str(results[0])
     assert "ZeroDivisionError" in str(results[2])
     assert results[1] == results[3] != os.getpid()

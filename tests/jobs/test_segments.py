@@ -73,10 +73,12 @@ def test_blanks_are_a_segment_and_a_row_counter_stays_out_of_every_model():
     assert result.segments["a"].model.predictors == ["price", "visits", "region"]
 
 
-def test_each_segment_is_tested_on_its_own_rows(tmp_path):
+@pytest.mark.parametrize(("as_frame", "workers"), [(False, 1), (True, 2)])
+def test_each_segment_is_tested_on_its_own_rows(tmp_path, as_frame, workers):
     stores(10).to_csv(tmp_path / "test.csv", index=False)
     sales(11).to_csv(tmp_path / "north.csv", index=False)
-    segment = reportgen.audit_by(stores(), "store", target="revenue", test=tmp_path / "test.csv", workers=1)
+    test = stores(10) if as_frame else tmp_path / "test.csv"
+    segment = reportgen.audit_by(stores(), "store", "revenue", test=test, workers=workers)
     alone = reportgen.audit(sales(1), target="revenue", test=tmp_path / "north.csv")
     assert segment.segments["../North"].checks["overfit"].metrics == alone.checks["overfit"].metrics
 
@@ -92,6 +94,10 @@ def test_each_segment_is_tested_on_its_own_rows(tmp_path):
 def test_a_column_that_cannot_make_segments_is_refused(by, formula, complaint):
     with pytest.raises(reportgen.ReportgenError, match=complaint):
         reportgen.audit_by(stores(), by, formula=formula, workers=1)
+
+
+def test_a_worker_says_in_the_audits_language_why_a_segment_was_skipped():
+    assert "행" in reportgen.audit_by(stores(), "store", "revenue", lang="ko", workers=2).skipped["tiny"]
 
 
 def test_a_job_compares_each_segment_with_its_own_last_run(shop):

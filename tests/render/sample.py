@@ -26,7 +26,7 @@ from reportgen.render.document import (
     VerdictCard,
     VerdictCards,
 )
-from reportgen.render.outputs import Press
+from reportgen.render.renderer import Renderer
 from reportgen.results import Chart, Layer, Panel
 
 NAMES = ["rooms", "floor_area", "age", "distance to the nearest station in metres, as the crow flies", "tax", "garden"]
@@ -180,8 +180,10 @@ def sample(lang="en", names=NAMES, checks=12, paper="a4", title="What goes with 
 
 def publish(document, folder, *formats, parallel=False, templates=None):
     """Write report.EXTENSION for each format, and return the warnings."""
-    with Press([folder / f"report{extension}" for extension in formats], parallel) as press:
-        return press.write(document, "{}", "print(1)", templates)
+    with Renderer([folder / f"report{extension}" for extension in formats], parallel) as renderer:
+        rendering = renderer.render(document, "{}", "print(1)", templates)
+    rendering.write()
+    return rendering.warnings
 
 
 def run_python(script, *arguments, **environment):

@@ -11,7 +11,7 @@ from PIL import Image
 
 from reportgen.render.figures import draw
 from reportgen.render.figures.labels import shortened
-from reportgen.render.figures.pictures import Illustrator
+from reportgen.render.figures.pictures import FigureRenderer
 from reportgen.render.figures.scales import level_scale
 from reportgen.render.geometry import panel_grid
 from reportgen.render.theme import load_theme
@@ -61,7 +61,7 @@ def test_hangul_and_minus_survive_a_later_save(caplog):
 
 def test_only_characters_in_no_font_are_reported():
     chart = Chart([Panel("", [], title="무게 β \U00016fe4\n")])
-    assert Illustrator().missing_glyphs([chart]) == {"\U00016fe4"}
+    assert FigureRenderer().missing_glyphs([chart]) == {"\U00016fe4"}
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_only_characters_in_no_font_are_reported():
 def test_degenerate_data_is_drawn_at_the_planned_size_on_white(panel):
     chart = Chart([panel])
     with warnings.catch_warnings(action="error"):
-        (png,) = Illustrator().panels(chart, load_theme())
+        (png,) = FigureRenderer().panels(chart, load_theme())
     image, grid = Image.open(BytesIO(png)).convert("RGB"), panel_grid(chart)
     assert image.size == (4 * grid.width, 4 * grid.heights[0])
     assert image.getpixel((0, 0)) == (255, 255, 255)
@@ -118,6 +118,6 @@ def test_long_names_keep_both_ends():
 
 def test_svg_is_valid_and_repeatable():
     chart = Chart(charts(HOSTILE_NAMES, "a\x00b")[1])
-    svg = Illustrator().svg(chart, load_theme())
+    svg = FigureRenderer().svg(chart, load_theme())
     assert ElementTree.fromstring(svg).tag.endswith("svg")
-    assert Illustrator().svg(chart, load_theme()) == svg
+    assert FigureRenderer().svg(chart, load_theme()) == svg

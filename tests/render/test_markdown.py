@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from reportgen.render.document import Paragraph, Span, Table
-from reportgen.render.outputs import Press
+from reportgen.render.renderer import Renderer
 from reportgen.render.theme import load_theme
 from reportgen.render.writers.markdown import markdown
 from tests.render.sample import sample
@@ -48,8 +48,8 @@ def test_markup_in_names_stays_text(name):
 
 def test_figures_are_written_beside_the_report_and_linked(tmp_path):
     path = tmp_path / "my report (1).md"
-    with Press([path], parallel=False) as press:
-        press.write(sample(checks=2), "", "", None)
+    with Renderer([path]) as renderer:
+        renderer.render(sample(checks=2), "", "", None).write()
     tokens = [token for line in inline_tokens(path.read_text(encoding="utf-8")) for token in line]
     images = [tmp_path / unquote(token.attrs["src"]) for token in tokens if token.type == "image"]
     assert [image.read_bytes()[:4] for image in images] == [b"\x89PNG"] * 2

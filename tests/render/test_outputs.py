@@ -1,20 +1,18 @@
 import gc
 import logging
-import os
-import subprocess
-import sys
-import textwrap
 import zipfile
 from dataclasses import replace
 from pathlib import Path
 
 import matplotlib
+import psutil
 import pytest
 
 from reportgen.errors import OutputError, ReportgenError
 from reportgen.render.document import Figure
-from reportgen.render.outputs import FORMATS, Press, check_outputs, write_atomically
-from reportgen.render.workers import ProcessWorker
+from reportgen.render.files import write_atomically
+from reportgen.render.outputs import FORMATS, check_outputs
+from reportgen.render.renderer import Renderer
 from tests.render.sample import publish, run_python, sample
 
 
@@ -64,12 +62,12 @@ def test_one_failure_leaves_the_other_formats_written(tmp_path):
 def test_json_alone_starts_and_imports_nothing(tmp_path):
     run = run_python(
         """
-        import multiprocessing, sys
+        import psutil, sys
         from reportgen.render.document import Document
-        from reportgen.render.outputs import Press
-        with Press([sys.argv[1]], parallel=True) as press:
-            press.write(Document("", "", (), "", "", "en", "a4"), "{}", "", None)
-            print(multiprocessing.active_children(), {"numpy", "matplotlib", "weasyprint", "jinja2"} & set(sys.modules))
+        from reportgen.render.renderer import Renderer
+        with Renderer([sys.argv[1]], parallel=True) as renderer:
+            renderer.render(Document("", "", (), "", "", "en", "a4"), "{}", "", None).write()
+            print(psutil.Process().children(), {"numpy", "matplotlib", "weasyprint", "jinja2"} & set(sys.modules))
         """,
         tmp_path / "audit.json",
     )
@@ -90,20 +88,17 @@ def test_in_process_writing_is_silent_and_ignores_the_callers_style(tmp_path, ca
     assert caplog.records == []
 
 
-@pytest.mark.parametrize("method", ["spawn", "fork"] if os.name == "posix" else ["spawn"])
-def test_workers_give_the_same_report_and_leave_nothing_behind(tmp_path, method):
+def test_workers_give_the_same_report_and_leave_nothing_behind(tmp_path):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     run = run_python(
         """
-        import multiprocessing, sys
+        import psutil, sys
         from pathlib import Path
         from tests.render.sample import publish, sample
-        multiprocessing.set_start_method(sys.argv[1])
-        print(publish(sample("ko", checks=1), Path(sys.argv[2]), ".html", ".zip", ".md", parallel=True))
-        print(multiprocessing.active_children())
+        print(publish(sample("ko", checks=1), Path(sys.argv[1]), ".html", ".zip", ".md", parallel=True))
+        print(psutil.Process().children())
         """,
-        method,
         tmp_path,
         TMPDIR=str(scratch),
         LC_ALL="C",
@@ -118,40 +113,29 @@ def test_workers_give_the_same_report_and_leave_nothing_behind(tmp_path, method)
     assert (tmp_path / "report.html").read_bytes() == from_workers
 
 
-def test_a_sketch_is_redrawn_when_its_chart_has_changed(tmp_path):
+def test_an_early_figure_is_redrawn_when_its_chart_has_changed(tmp_path):
     document = sample(checks=2)
     first, second = (block for block in document.blocks if isinstance(block, Figure))
-    with Press([tmp_path / "sketched.html"], parallel=True) as press:
-        press.sketch(replace(first, label="Figure ?"))
-        press.sketch(replace(second, chart=first.chart))
-        press.write(document, "{}", "", None)
+    with Renderer([tmp_path / "early.html"], parallel=True) as renderer:
+        renderer.draw_early(replace(first, label="Figure ?"))
+        renderer.draw_early(replace(second, chart=first.chart))
+        renderer.render(document, "{}", "", None).write()
     publish(document, tmp_path, ".html")
-    assert (tmp_path / "sketched.html").read_bytes() == (tmp_path / "report.html").read_bytes()
+    assert (tmp_path / "early.html").read_bytes() == (tmp_path / "report.html").read_bytes()
 
 
-def test_workers_leave_when_their_parent_is_killed(tmp_path):
-    script = """
-        import multiprocessing, sys
-        from reportgen.render.outputs import Press
-        with Press([sys.argv[1]], parallel=True):
-            print(*(child.pid for child in multiprocessing.active_children()), flush=True)
-            sys.stdin.read()
-        """
-    command = [sys.executable, "-c", textwrap.dedent(script), tmp_path / "report.pdf"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
-        workers = parent.stdout.readline().split()
-        parent.kill()
-        # The workers share the parent's stdout, so it closes only when they have all gone.
-        assert parent.communicate(timeout=60)[0] == b""
-    assert len(workers) == 2
+def test_a_dead_worker_fails_only_the_formats_that_need_it(tmp_path):
+    others = set(psutil.Process().children())
+    with Renderer([tmp_path / "report.html", tmp_path / "report.json"], parallel=True) as renderer:
+        (worker,) = set(psutil.Process().children()) - others
+        worker.kill()
+        rendering = renderer.render(sample(checks=1), "{}", "", None)
+    with pytest.raises(OutputError, match=r"(?s)report\.html.*stopped unexpectedly.*Written: .*report\.json"):
+        rendering.write()
 
 
-def test_a_workers_death_is_an_error_and_not_a_hang():
-    worker = ProcessWorker("argparse:ArgumentParser")
-    try:
-        with pytest.raises(AttributeError, match="no_such_method"):
-            worker.call("no_such_method").result()
-        with pytest.raises(OutputError, match="stopped unexpectedly"):
-            worker.call("exit").result(timeout=60)
-    finally:
-        worker.close()
+def test_rendering_gives_markdowns_figures_as_further_files_and_writes_nothing(tmp_path):
+    with Renderer([tmp_path / "report.md"]) as renderer:
+        files = renderer.render(sample(checks=1), "", "", None).files()
+    assert list(files) == [tmp_path / "report-figures" / "figure-0.png", tmp_path / "report.md"]
+    assert list(tmp_path.iterdir()) == []

@@ -1,20 +1,21 @@
 import logging
 import re
 import sys
+import zlib
 from dataclasses import replace
 from io import BytesIO
 
 import pytest
-from PIL import Image, ImageChops
+from PIL import Image
 from pypdf import PdfReader
 
 from reportgen.errors import OutputError
 from reportgen.render.document import Figure, Heading, Paragraph, Span, Table
-from reportgen.render.figures.pictures import Illustrator
+from reportgen.render.figures.pictures import FigureRenderer
 from reportgen.render.geometry import TEXT_WIDTH
 from reportgen.render.theme import load_theme
 from reportgen.render.writers import browser
-from reportgen.render.writers.weasy import Pages
+from reportgen.render.writers.weasy import PdfLayout
 from tests.render.sample import HOSTILE_NAMES, publish, run_python, sample
 
 
@@ -25,7 +26,11 @@ def written_pdf(document, folder):
 
 def first_panels(document):
     figure = next(block for block in document.blocks if isinstance(block, Figure))
-    return Illustrator().panels(figure.chart, load_theme())
+    return FigureRenderer().panels(figure.chart, load_theme())
+
+
+def pixels(image):
+    return image.size, zlib.crc32(image.convert("RGB").tobytes())
 
 
 def bookmark_titles(outline):
@@ -68,20 +73,19 @@ def test_later_pages_carry_the_title_and_their_number(full):
         assert f"{number} / {len(pdf.pages)}" in page.extract_text()
 
 
-def test_each_panel_arrives_pixel_for_pixel(tmp_path):
-    document = sample(checks=1)
-    (png,) = first_panels(document)
-    (embedded,) = written_pdf(document, tmp_path).pages[1].images
-    assert (
-        ImageChops.difference(embedded.image.convert("RGB"), Image.open(BytesIO(png)).convert("RGB")).getbbox() is None
-    )
+def test_every_stand_in_is_replaced_by_its_panel_pixel_for_pixel(full):
+    """If this fails after an upgrade, WeasyPrint or pydyf stores images in a new way: see writers/weasy.py."""
+    figures = [block for block in sample().blocks if isinstance(block, Figure)]
+    panels = [png for figure in figures for png in FigureRenderer().panels(figure.chart, load_theme())]
+    embedded = {image.name: image.image for page in full[0].pages for image in page.images}
+    assert sorted(map(pixels, embedded.values())) == sorted(pixels(Image.open(BytesIO(png))) for png in panels)
 
 
 @pytest.mark.parametrize("lang", ["en", "ko"])
 def test_page_one_fits_letter_paper_and_weasyprint_logs_nothing(lang, caplog):
     document = sample(lang, checks=1, paper="letter")
     with caplog.at_level(logging.WARNING):
-        pdf = PdfReader(BytesIO(Pages(document, None).to_pdf({"figure-0": first_panels(document)})))
+        pdf = PdfReader(BytesIO(PdfLayout(document, None).to_pdf({"figure-0": first_panels(document)})))
     assert caplog.records == []
     assert float(pdf.pages[0].mediabox.width) == pytest.approx(612, abs=0.1)
     assert pdf.get_destination_page_number(pdf.named_destinations["section-1"]) == 1
@@ -126,16 +130,23 @@ def test_hangul_needs_no_fonts_on_the_machine_and_other_gaps_are_reported(tmp_pa
         from pathlib import Path
         from tests.render.sample import NAMES, publish, sample
         folder = Path(sys.argv[1])
-        print(ascii(publish(sample("en", names=["\\u0e01", *NAMES], checks=1), folder, ".pdf")))
+        print(ascii(publish(sample("en", names=["\\U00016fe4", *NAMES], checks=1), folder, ".pdf")))
         print(publish(sample("ko", names=["\\ubb34\\uac8c \\u2212 \\u03b2\\u207b", *NAMES], checks=1), folder, ".pdf"))
         """,
         tmp_path,
         FONTCONFIG_FILE=str(tmp_path / "fonts.conf"),
     )
-    thai, korean = run.stdout.splitlines()
-    assert "(U+0E01)" in thai
+    rare, korean = run.stdout.splitlines()
+    assert "(U+16FE4)" in rare
     assert (korean, run.stderr) == ("[]", "")
     assert "무게" in PdfReader(tmp_path / "report.pdf").pages[0].extract_text()
+
+
+def test_a_character_in_no_font_is_reported_though_no_figure_has_it(tmp_path):
+    document = sample(checks=1, title="무게 β \U00016fe4")
+    (warning,) = publish(document, tmp_path, ".pdf")
+    assert "has \U00016fe4 (U+16FE4), so" in warning
+    assert ["U+16FE4" in warning for warning in publish(document, tmp_path, ".pdf", templates=tmp_path)] == [True]
 
 
 @pytest.mark.skipif(browser.find_browser() is None, reason="needs Edge, Chrome or Chromium")

@@ -9,7 +9,7 @@ from matplotlib.transforms import Bbox
 from PIL import Image
 
 from reportgen.render.figures.panel import draw_panel, headroom
-from reportgen.render.figures.style import house_style, undrawable
+from reportgen.render.figures.style import report_style, undrawable
 from reportgen.render.geometry import panel_grid
 from reportgen.render.theme import Theme, load_theme
 from reportgen.results import Chart, Layer, Panel
@@ -33,7 +33,7 @@ def draw(chart: Chart, theme: Theme | None = None) -> Figure:
     theme = theme or load_theme()
     grid = panel_grid(chart)
     top = sum(grid.heights[:: grid.across])
-    with house_style(chart, theme):
+    with report_style(chart, theme):
         figure = _blank_figure(grid.width * grid.across, top, _SCREEN_DPI)
         above = headroom(chart.panels, grid.width)
         for index, (panel, height) in enumerate(zip(chart.panels, grid.heights, strict=True)):
@@ -43,7 +43,7 @@ def draw(chart: Chart, theme: Theme | None = None) -> Figure:
     return figure
 
 
-class Illustrator:
+class FigureRenderer:
     """What a worker does with charts."""
 
     def __init__(self) -> None:
@@ -59,7 +59,7 @@ class Illustrator:
         """Each panel as a PNG of its own, so that a page can rearrange them to suit its width."""
         grid = panel_grid(chart)
         pictures = []
-        with house_style(chart, theme):
+        with report_style(chart, theme):
             above = headroom(chart.panels, grid.width)
             for panel, height in zip(chart.panels, grid.heights, strict=True):
                 figure = _blank_figure(grid.width, height, PRINT_DPI)
@@ -70,12 +70,12 @@ class Illustrator:
     def png(self, chart: Chart, theme: Theme) -> bytes:
         figure = draw(chart, theme)
         figure.set_dpi(PRINT_DPI)
-        with house_style(chart, theme):
+        with report_style(chart, theme):
             return self._rasterise(figure)
 
     def svg(self, chart: Chart, theme: Theme) -> bytes:
         file = BytesIO()
-        with house_style(chart, theme):
+        with report_style(chart, theme):
             draw(chart, theme).savefig(file, format="svg", metadata={"Date": None})
         return file.getvalue()
 

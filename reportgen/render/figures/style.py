@@ -1,6 +1,6 @@
 """The one style of every figure, applied only while drawing."""
 
-import warnings
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -20,13 +20,14 @@ TITLE_WEIGHT = 600
 LABEL_SIZE = 8.0
 SMALL_SIZE = 7.5
 
+# rcParams and the list of fonts are the whole process's, so threads draw in turn.
+_matplotlib_lock = threading.RLock()
+
 
 @contextmanager
-def house_style(chart: Chart, theme: Theme) -> Iterator[None]:
+def report_style(chart: Chart, theme: Theme) -> Iterator[None]:
     colours = theme.colours
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        # Missing glyphs are reported once for the whole report, by `undrawable`.
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+    with _matplotlib_lock, matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(
             {
@@ -66,7 +67,8 @@ def house_style(chart: Chart, theme: Theme) -> Iterator[None]:
 
 def undrawable(chart: Chart) -> set[str]:
     """The chart's characters that no font on this machine has."""
-    return {character for character in fonts.beyond_bundled_fonts(_words(chart)) if not _machine_family(character)}
+    with _matplotlib_lock:
+        return {character for character in fonts.beyond_bundled_fonts(_words(chart)) if not _machine_family(character)}
 
 
 def _words(chart: Chart) -> str:

@@ -68,12 +68,12 @@ def standalone_html(document: Document, templates: Path | None, await_pictures: 
 
 def notebook_html(document: Document, templates: Path | None) -> str:
     """The report in a frame, which keeps its styles and the notebook's apart."""
-    from reportgen.render.figures.pictures import Illustrator
+    from reportgen.render.figures.pictures import FigureRenderer
 
     document, theme = printable_document(document), load_theme(templates)
     figures = [block for block in document.blocks if isinstance(block, Figure)]
-    illustrator = Illustrator()
-    pictures = {figure.name: illustrator.panels(figure.chart, theme) for figure in figures}
+    renderer = FigureRenderer()
+    pictures = {figure.name: renderer.panels(figure.chart, theme) for figure in figures}
     report = standalone_html(document, templates, lambda: pictures)
     return environment(templates).get_template("notebook.html").render(document=document, report=report)
 

@@ -7,7 +7,6 @@ from urllib.parse import quote
 
 from reportgen.render import document as blocks
 from reportgen.render.document import Badge, Block, Document, Span, Text
-from reportgen.render.files import write_atomically
 from reportgen.render.printable import one_line
 from reportgen.render.theme import Theme
 from reportgen.render.writers.alt_text import figure_alt_text
@@ -17,13 +16,12 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~$&#]|(?<![^\W_])_|_(?![^\W_])")
 _LIST_MARKER = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))")
 
 
-def write_figures(report: Path, pictures: dict[str, bytes]) -> dict[str, str]:
-    """Write each PNG beside the report, and return the links to them by figure name."""
+def markdown_files(report: Path, document: Document, pictures: dict[str, bytes], theme: Theme) -> dict[Path, bytes]:
+    """Each figure's PNG, and then the report that links to them."""
     folder = report.with_name(f"{report.stem}-figures")
-    for name, picture in pictures.items():
-        folder.mkdir(exist_ok=True)
-        write_atomically(folder / f"{name}.png", picture)
-    return {name: quote(f"{folder.name}/{name}.png") for name in pictures}
+    links = {name: quote(f"{folder.name}/{name}.png") for name in pictures}
+    figures = {folder / f"{name}.png": picture for name, picture in pictures.items()}
+    return figures | {report: markdown(document, links, theme).encode()}
 
 
 def markdown(document: Document, links: dict[str, str], theme: Theme) -> str:

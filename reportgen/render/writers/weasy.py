@@ -1,13 +1,15 @@
 """Pages laid out by WeasyPrint around stand-ins for the pictures.
 
-WeasyPrint would decode and re-encode each PNG as full colour, which takes longer than drawing it. So it is given a
-one-pixel JPEG, which it embeds untouched, and the PNG's own compressed data takes that one's place in the PDF.
+WeasyPrint needs every picture before it starts, and re-encodes each PNG as full colour. That makes a small audit take
+half as long again, and doubles the file. So it is given one-pixel JPEGs, which it embeds untouched, and its `finisher`
+hook puts each PNG's own compressed data in their place. As this depends on how WeasyPrint stores an image, its version
+and pydyf's have an upper bound.
 """
 
 import re
 import struct
 from collections import defaultdict
-from contextlib import suppress
+from html import unescape
 from io import BytesIO
 from pathlib import Path
 
@@ -23,39 +25,31 @@ _TEXT_BETWEEN_TAGS = re.compile(r"(?<=>)[^<>]*(?:[가-힣]|[ −]\.\d)[^<>]*(?=<
 _WITHIN_A_WORD = re.compile(r"(?<=\S)(?=[가-힣])|(?<=[가-힣])(?=\S)|(?<=[ −]\.)(?=\d)")
 
 
-class Pages:
-    """A PDF that lacks only its pictures."""
+class PdfLayout:
+    """A document's pages, which lack only their pictures."""
 
     def __init__(self, document: Document, templates: Path | None) -> None:
         self._resources = _Resources()
         self._stand_ins: dict[bytes, tuple[str, int]] = {}
         html = with_panels(page(document, templates, "pdf", self._resources.add), self._add_stand_in)
-        with suppress(_HeldBack):
-            weasyprint.HTML(string=_words_whole(html), url_fetcher=self._resources).write_pdf(finisher=self._hold)
+        self.text = unescape(html)  # every character on the pages, among markup
+        self._pages = weasyprint.HTML(string=_words_whole(html), url_fetcher=self._resources).render()
 
     def to_pdf(self, pictures: PanelPictures) -> bytes:
-        for item in self._pdf.objects:
-            is_jpeg = isinstance(item, pydyf.Stream) and item.extra.get("Filter") == "/DCTDecode"
-            if is_jpeg and (panel := self._stand_ins.get(item.stream[0].data)):
-                name, index = panel
-                _fill_with_png(item, pictures[name][index])
-        file = BytesIO()
-        self._pdf.write(file, compress=True)
-        return file.getvalue()
+        def replace_stand_ins(_pages: weasyprint.Document, pdf: pydyf.PDF) -> None:
+            for item in pdf.objects:
+                is_jpeg = isinstance(item, pydyf.Stream) and item.extra.get("Filter") == "/DCTDecode"
+                if is_jpeg and (panel := self._stand_ins.get(item.stream[0].data)):
+                    name, index = panel
+                    _fill_with_png(item, pictures[name][index])
 
-    def _hold(self, _layout: weasyprint.Document, pdf: pydyf.PDF) -> None:
-        self._pdf = pdf
-        raise _HeldBack
+        return self._pages.write_pdf(finisher=replace_stand_ins)
 
     def _add_stand_in(self, name: str, index: int) -> str:
         file = BytesIO()
         Image.new("L", (1, 1)).save(file, "JPEG", comment=f"panel {len(self._stand_ins)}")
         self._stand_ins[file.getvalue()] = name, index
         return self._resources.add(file.getvalue())
-
-
-class _HeldBack(Exception):
-    """Stops WeasyPrint between painting the pages and writing them out, which a PDF object allows only once."""
 
 
 class _Resources(URLFetcher):

@@ -1,0 +1,27 @@
+"""An audit with its reports as bytes, so that whichever process made them, the caller's alone writes them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reportgen.api import Audit
+from reportgen.render.renderer import Renderer
+
+
+@dataclass(frozen=True)
+class RenderedAudit:
+    audit: Audit
+    files: dict[Path, bytes] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def render_audit(audit: Audit, paths: Sequence[Path]) -> RenderedAudit:
+    """The content of each path, and of any file that goes with one, such as Markdown's figures."""
+    with Renderer(paths) as renderer:
+        rendering = audit.render_with(renderer)
+    return RenderedAudit(audit, rendering.files(), rendering.warnings)
+
+
+def segment_path(overview: Path, slug: str) -> Path:
+    """Where a segment's report goes."""
+    return overview.with_stem(f"{overview.stem}-{slug}")
