@@ -29,8 +29,6 @@ class Phrase:
         self.lang = _language.get()
 
     def worded(self, lang: str) -> str:
-        if self.code not in sentences(lang):  # an English sentence that has no code yet
-            return self.code
         return "".join(
             text + ("" if name is None else _spelt(self.params[name], conversion, spec or "", lang))
             for text, name, spec, conversion in string.Formatter().parse(sentences(lang)[self.code])
@@ -71,11 +69,6 @@ def suggestion(word: str, choices: Iterable[str]) -> Phrase | None:
     by_folded = {choice.casefold(): choice for choice in choices}
     nearest = difflib.get_close_matches(word.casefold(), by_folded, n=1)
     return Phrase("did-you-mean", nearest=by_folded[nearest[0]]) if nearest else None
-
-
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """`suggestion`, for an English sentence that has no code yet."""
-    return f" {offer}" if (offer := suggestion(word, choices)) else ""
 
 
 def first_few(names: Sequence[str], most: int) -> Phrase:

@@ -14,11 +14,6 @@ from reportgen.errors import LANGUAGES, sentences
 
 PACKAGE = Path(reportgen.__file__).parent
 WORDED = {"ReportgenError", "OutputError", "Phrase"}
-# These still raise English sentences.
-EXEMPT = (
-    "api.py", "jobs/pool.py", "jobs/runner.py", "jobs/segments.py", "jobs/work.py", "render/outputs.py",
-    "render/workers.py",
-)  # fmt: skip
 # Counters, and the endings that are the same after a vowel and after a consonant.
 MAY_FOLLOW_A_FIELD = "개|번|초|줄|행|의|에|입니|까지|보다|처럼|바이트"
 
@@ -50,7 +45,7 @@ SITES = list(call_sites())
 
 
 def test_every_code_is_a_literal():
-    assert [place for place, call in SITES if not code_of(call) and not place.startswith(EXEMPT)] == []
+    assert [place for place, call in SITES if not code_of(call)] == []
 
 
 @pytest.mark.parametrize("lang", LANGUAGES)
