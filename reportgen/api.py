@@ -8,16 +8,19 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Never, Self
 
+from reportgen.choices import Errors, FamilyName
 from reportgen.errors import OutputError, Phrase, ReportgenError, in_language, suggestion
 from reportgen.global_state import quiet_libraries
 from reportgen.render.document import Document, Figure
 from reportgen.render.files import Rendering, reason_for
+from reportgen.render.options import Interface
 from reportgen.render.outputs import FORMATS, check_outputs, check_templates
 from reportgen.render.renderer import Renderer
 from reportgen.render.theme import load_theme
-from reportgen.results import AuditRecord, CheckResult
-from reportgen.results.plain import from_json, to_json
-from reportgen.settings import FindingCode, Settings, Thresholds, options_in
+from reportgen.results import AuditRecord, CheckResult, FindingCode
+from reportgen.results.storage import from_json, to_json
+from reportgen.settings import Settings, options_in
+from reportgen.thresholds import Thresholds
 
 if TYPE_CHECKING:
     import datetime
@@ -25,7 +28,7 @@ if TYPE_CHECKING:
     import matplotlib.figure
     import pandas as pd
 
-    from reportgen.advice.examine import Observer
+    from reportgen.pipeline import Observer
 
 PathLike = str | os.PathLike[str]
 
@@ -87,7 +90,7 @@ class Audit(AuditRecord):
             check_templates(styled.templates)
             path = Path(f"report.{extension}")
             with Renderer([path]) as renderer:
-                rendering = styled.render_with(renderer)
+                rendering = styled.render_with(renderer, "python")
             if error := rendering.failures.get(path):
                 raise OutputError("format-not-rendered", format=extension.upper(), reason=reason_for(error)) from error
         for message in rendering.warnings:
@@ -109,18 +112,19 @@ class Audit(AuditRecord):
     def templates(self) -> Path | None:
         return Path(self.options["templates"]) if "templates" in self.options else None
 
-    def document(self) -> Document:
+    def document(self, interface: Interface = "python") -> Document:
+        """Its advice is spelt for `interface`: as keywords, or as the options of a command."""
         from reportgen.render.compose import compose
 
-        return compose(self)
+        return compose(self, interface)
 
-    def render_with(self, renderer: Renderer) -> Rendering:
+    def render_with(self, renderer: Renderer, interface: Interface = "command") -> Rendering:
         """The formats that the renderer was set up for, in memory."""
         from reportgen.render.script import reproduction_script
 
         bundled = ".zip" in renderer.formats
         return renderer.render(
-            self.document() if renderer.needs_document else Document(),
+            self.document(interface) if renderer.needs_document else Document(),
             to_json(self) if bundled or ".json" in renderer.formats else "",
             reproduction_script(self) if bundled else "",
             self.templates,
@@ -140,7 +144,7 @@ class Audit(AuditRecord):
     def __repr__(self) -> str:
         codes = ", ".join(finding.code for finding in self.findings if finding.reaches("warning")) or "none"
         return (
-            f"<Audit of {self.model.target['name']}: coefficients {self.verdicts.coefficients}, "
+            f"<Audit of {self.model.target.name}: coefficients {self.verdicts.coefficients}, "
             f"predictions {self.verdicts.predictions}; warnings: {codes}>"
         )
 
@@ -154,7 +158,7 @@ def write_reports(audit: Audit, paths: Iterable[PathLike], report_options: Mappi
         inputs = [audit.data.source.location, audit.options.get("test")]
         check_outputs(outputs, [Path(path) for path in inputs if path], styled.templates)
         with Renderer(outputs) as renderer:
-            rendering = styled.render_with(renderer)
+            rendering = styled.render_with(renderer, "python")
         rendering.write()
         return rendering.warnings
 
@@ -176,9 +180,10 @@ def audit(
     categorical: str | Iterable[str] = (),
     keep_blanks: bool = False,
     reduced: str | None = None,
-    family: Literal["linear", "logistic"] | None = None,
+    family: FamilyName | None = None,
+    exposure: str | None = None,
     positive: str | float | None = None,
-    errors: Literal["classic", "hc3", "cluster", "hac"] = "classic",
+    errors: Errors = "classic",
     time: str | None = None,
     group: str | None = None,
     by: str | None = None,
@@ -210,7 +215,8 @@ def audit(
 ) -> Audit:
     """Fit a regression to a table and check it, as in audit("houses.csv", "price").
 
-    Nothing is printed or written, and a DataFrame is left as it was.
+    Nothing is printed or written, and a DataFrame is left as it was. A check that crashes is left out with a
+    RuntimeWarning, and keeps its traceback as `checks[NAME].traceback`.
 
     Args:
         data: A DataFrame, a file, or a database URL with `query`.
@@ -220,7 +226,8 @@ def audit(
         categorical: Columns to treat as categories.
         keep_blanks: With `formula`, make a blank category a level, as `target` does.
         reduced: The formula of a smaller model to test this one against.
-        family: By default, logistic for a two-valued target.
+        family: By default, "logistic" for a two-valued target, "poisson" with `exposure`, and otherwise "linear".
+        exposure: For counts, the column of the time, area or number at risk behind each.
         positive: The event of a two-valued target. By default, the last level.
         errors: The standard errors. "cluster" needs `group`, and "hac" needs `time`.
         time: The column that puts rows in time order.
@@ -260,7 +267,17 @@ def audit(
         settings, test_frame = parse_keywords(options | misspelt)
         if settings.by:
             raise ReportgenError("by-needs-audit-by")
-        return run_audit(data, settings, test=test_frame)
+        result = run_audit(data, settings, test=test_frame)
+    warn_of_failed_checks(result)
+    return result
+
+
+def warn_of_failed_checks(result: AuditRecord) -> None:
+    """A report says that a check failed, but a program that only reads the numbers would never know."""
+    for name, check in result.checks.items():
+        if check.status == "failed":
+            message = Phrase("check-crashed", name=name, detail=f"\n{check.traceback}")
+            warnings.warn(message.worded(result.options.get("lang", "en")), RuntimeWarning, stacklevel=3)
 
 
 def parse_keywords(options: dict[str, Any]) -> "tuple[Settings, pd.DataFrame | None]":
@@ -276,8 +293,8 @@ def run_audit(
     observer: "Observer | None" = None,
     test: "pd.DataFrame | None" = None,
 ) -> Audit:
-    from reportgen.advice.examine import examine
     from reportgen.data.reading import read_table
+    from reportgen.pipeline import examine
 
     return Audit.of(examine(read_table(data, settings), settings, observer, test))
 

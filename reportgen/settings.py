@@ -5,55 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, Literal, Self, get_args
 
-from reportgen.errors import ReportgenError, suggestion
+from reportgen.choices import Errors, FamilyName
+from reportgen.errors import Phrase, ReportgenError, suggestion
+from reportgen.thresholds import Thresholds
 from reportgen.validation import objection
 
-FindingCode = Literal[
-    "leakage", "perfect-fit", "too-few-rows", "separation", "no-signal", "overfit", "suspect-values", "aliased",
-    "nonlinearity", "influential-rows", "collinearity", "autocorrelation", "heteroscedasticity", "non-normal",
-    "miscalibration", "imbalance", "missing-data", "duplicate-rows", "drift", "stale-data",
-]  # fmt: skip
-FINDING_CODES: tuple[str, ...] = get_args(FindingCode)
-
-
-@dataclass(frozen=True)
-class Thresholds:
-    """Where a measurement becomes a finding. docs/checks.md gives the reason for each."""
-
-    evidence: float = 0.001  # the p-value that a single test must be under
-    search_evidence: float = 0.01  # the same for a search over predictors, after allowing for their number
-    missing_share: float = 0.10
-    duplicate_share: float = 0.02
-    leak_r2: float = 0.999
-    leak_r2_screening: float = 0.98  # enough when the column also makes the other predictors idle
-    leak_r2_binary: float = 0.85
-    leak_auc: float = 0.999
-    rows_per_coefficient: float = 3
-    ample_rows_per_coefficient: float = 10
-    residual_df: float = 5
-    events_per_coefficient: float = 3
-    rare_share: float = 0.05
-    separation_by_chance: float = 0.002
-    vif: float = 10
-    curve_share: float = 0.05
-    curve_share_logistic: float = 0.015
-    dominant_curve_share: float = 0.7
-    spread_ratio: float = 1.7
-    skew: float = 0.7
-    kurtosis: float = 5
-    autocorrelation: float = 0.25
-    intraclass_correlation: float = 0.1
-    dfbetas: float = 1
-    outlier_evidence: float = 0.005  # after allowing for the rows that could move a coefficient
-    overfit_gap: float = 0.05
-    overfit_ratio: float = 1.5
-    mild_overfit_ratio: float = 1.15
-    calibration_error: float = 0.05
-    worthwhile_gain: float = 0.02  # as a share of the squared error
-    decisive_gain: float = 0.06
-    drift_evidence: float = 0.001  # for a whole run, after allowing for the number of columns
-    drift_shift: float = 0.2  # Cohen's d for a mean, and his h for the shares of categories
-    drift_distance: float = 0.15  # Kuiper's V
+_DEFAULT_THRESHOLDS = Thresholds()
 
 
 def _option(group: str, text: str, metavar: str | None = None, default: Any = None) -> Any:
@@ -72,11 +29,12 @@ class Settings:
         "Model", "With --formula, make a blank category a level, as --target does.", None, False
     )
     reduced: str | None = _option("Model", "A smaller model to test this one against.", "FORMULA")
-    family: Literal["linear", "logistic"] | None = _option("Model", "Default: logistic for a two-valued target.")
-    positive: str | None = _option("Model", "The event of a two-valued target. Default: the last level.", "LEVEL")
-    errors: Literal["classic", "hc3", "cluster", "hac"] = _option(
-        "Model", "Standard errors; cluster needs --group and hac needs --time.", default="classic"
+    family: FamilyName | None = _option(
+        "Model", "Default: logistic for a two-valued target, poisson with --exposure, and otherwise linear."
     )
+    exposure: str | None = _option("Model", "For counts: the time, area or number at risk behind each.", "COLUMN")
+    positive: str | None = _option("Model", "The event of a two-valued target. Default: the last level.", "LEVEL")
+    errors: Errors = _option("Model", "Standard errors; cluster needs --group and hac needs --time.", default="classic")
 
     time: str | None = _option("Row structure", "The column that puts rows in time order.", "COLUMN")
     group: str | None = _option("Row structure", "The column that marks related rows.", "COLUMN")
@@ -109,9 +67,9 @@ class Settings:
     )
 
     fail_on: Literal["warning", "critical"] | None = _option("Gate", "Exit with 1 when a finding is this severe.")
-    mute: tuple[FindingCode, ...] = _option("Gate", "An accepted finding: reported, but never failed on.", "CODE", ())
+    mute: tuple[str, ...] = _option("Gate", "An accepted finding: reported, but never failed on.", "CODE", ())
 
-    thresholds: Thresholds = Thresholds()
+    thresholds: Thresholds = _DEFAULT_THRESHOLDS
 
     def __post_init__(self) -> None:
         if not 2 <= self.folds <= 100:
@@ -130,6 +88,8 @@ class Settings:
             raise ReportgenError("hac-needs-time")
         if self.target and self.formula:
             raise ReportgenError("target-and-formula")
+        for code in self.mute:
+            require_finding_code(code)
 
     @classmethod
     def parse(cls, options: Mapping[str, Any]) -> Self:
@@ -160,6 +120,27 @@ class Settings:
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
         return _changed(self)
+
+
+def require_finding_code(code: str) -> None:
+    from reportgen.results.registry import FINDING_CODES  # --help does without the records
+
+    if code not in FINDING_CODES:
+        offer = suggestion(code, FINDING_CODES) or Phrase("explain-lists-them")
+        raise ReportgenError("no-such-finding", name=code, offer=offer)
+
+
+def command_words(options: Mapping[str, Any]) -> list[str]:
+    """Fields of Settings as the words of a command."""
+    words = []
+    for name, value in options.items():
+        for item in value if isinstance(value, list) else [value]:
+            words += [flag_of(name)] if item is True else [flag_of(name), str(item)]
+    return words
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def _changed(values: Any) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from reportgen.data.reading import read_table
 from reportgen.model.prepare import prepare
 from reportgen.render.document import Bullets, Callout, Figure, Paragraph, Table, plain
 from reportgen.settings import Settings
+from reportgen.study import Study
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -32,6 +33,14 @@ def binary(rows=400, seed=0):
     return clean(rows, seed).drop(columns="y")
 
 
+def counts(rows=300, seed=0, rate=2.0, theta=None):
+    """n is a Poisson count over the time t, or with `theta` a negative binomial one."""
+    frame, rng = clean(rows, seed).drop(columns=["y", "won"]), np.random.default_rng(seed + 1000)
+    frame["t"] = rng.uniform(0.5, 3, rows)
+    mean = rate * frame.t * np.exp(0.2 * (frame.a - 10) - 0.1 * (frame.b - 5) + 0.4 * (frame.g == "west"))
+    return frame.assign(n=rng.poisson(mean * (1 if theta is None else rng.gamma(theta, 1 / theta, rows))))
+
+
 def noise(rows, columns, seed=0):
     values = np.random.default_rng(seed).normal(size=(rows, columns + 1))
     return pd.DataFrame(values, columns=["y", *(f"x{j}" for j in range(columns))])
@@ -39,7 +48,8 @@ def noise(rows, columns, seed=0):
 
 def study_of(frame, **options):
     settings = Settings.parse(options)
-    return prepare(read_table(frame, settings), settings)[0]
+    design, roles, inputs = prepare(read_table(frame, settings), settings)
+    return Study(design, settings, roles, inputs)
 
 
 def warned(audit):

@@ -5,32 +5,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.advice.candidate import Candidate
+from reportgen.advice.candidate import Answers, Candidate
 from reportgen.checks import leakage
-from reportgen.checks.battery import findings_of
-from reportgen.model.study import Study
+from reportgen.checks.base import findings_of
+from reportgen.results.measurements.advice import RemedyDetails, RemedyKind
+from reportgen.study import Study
 
-_OF_TOO_MANY_TERMS = ("overfit", "too-few-rows", "perfect-fit", "separation", "miscalibration")
+_OF_TOO_MANY_TERMS: Answers = ("overfit", "too-few-rows", "perfect-fit", "separation", "miscalibration")
 _MOST_LEAKS = 6
 _MOST_STEPWISE_DROPS = 12
 # After dropping, predictors should sit well under the limit and not just scrape by.
 _COMFORTABLE_SHARE_OF_VIF = 0.8
-_TEMPTING_GAIN = 0.01
+_TEMPTING_GAIN = 0.01  # in skill; under this a subset is not worth checking
 
 
-def _dropping(sample: Study, kind: str, answers: tuple[str, ...], columns: list[str]) -> Iterator[Candidate]:
-    formula = sample.design.formula.without(set(columns))
-    if formula.terms and formula != sample.design.formula:
+def _dropping(sample: Study, kind: RemedyKind, answers: Answers, columns: list[str]) -> Iterator[Candidate]:
+    formula = sample.spec.formula.without(set(columns))
+    if formula.terms and formula != sample.spec.formula:
         variant = sample.variant(formula)
-        if variant.fit.rank > formula.intercept:
-            yield Candidate.of(variant, kind, answers, columns=columns)
+        if variant.fit.rank > variant.spec.first_slope:
+            yield Candidate.of(variant, kind, answers, RemedyDetails(columns=columns))
 
 
 def without_leaks(sample: Study, columns: list[str]) -> Iterator[Candidate]:
     """One leak often hides another, as a tax hides the subtotal."""
     for _ in range(_MOST_LEAKS):
-        formula = sample.design.formula.without(set(columns))
-        found = findings_of(leakage, sample.variant(formula)) if formula.terms else []
+        formula = sample.spec.formula.without(set(columns))
+        found = findings_of(leakage.CHECK, sample.variant(formula)) if formula.terms else []
         if not found or not formula.without(set(found[0].columns)).terms:
             break
         columns = columns + found[0].columns
@@ -38,13 +39,14 @@ def without_leaks(sample: Study, columns: list[str]) -> Iterator[Candidate]:
 
 
 def without_aliases(study: Study) -> Iterator[Candidate]:
-    idle = [name for name, at in study.design.own_columns.items() if study.factors.aliases.keys() >= set(at)]
+    idle = [name for name, at in study.spec.own_columns.items() if study.factors.aliases.keys() >= set(at)]
     return _dropping(study.sample, "drop_aliased", ("aliased",), idle)
 
 
 def untangled(sample: Study) -> Iterator[Candidate]:
     """Who stays is decided by the predictors alone, so the target has no say and the scores stay honest."""
-    overlap, limits, answers = sample.overlap, sample.settings.thresholds, ("collinearity", *_OF_TOO_MANY_TERMS)
+    overlap, limits = sample.overlap, sample.settings.thresholds
+    answers: Answers = ("collinearity", *_OF_TOO_MANY_TERMS)
     surplus = []
     for members in overlap.groups(limits):
         # The most central member stands for its group best; of equals, the first.
@@ -64,13 +66,18 @@ def untangled(sample: Study) -> Iterator[Candidate]:
 
 def selected_subset(study: Study, called_for: bool) -> Iterator[Candidate]:
     sample, forward = study.sample, study.exploration.tuned["forward"]
-    terms = list(sample.design.spans)
+    terms = list(sample.spec.spans)
     kept = tuple(terms[term] for term in sorted(forward.final.order[: forward.best]))
-    if (called_for or forward.nested.skill > sample.score.skill + _TEMPTING_GAIN) and 0 < len(kept) < len(terms):
+    if (called_for or forward.nested.skill > sample.validation.score.skill + _TEMPTING_GAIN) and 0 < len(kept) < len(
+        terms
+    ):
         # Selection is always scored with an intercept.
-        variant = sample.variant(replace(sample.design.formula, terms=kept, intercept=True))
+        variant = sample.variant(replace(sample.spec.formula, terms=kept, intercept=True))
         candidate = Candidate.of(
-            variant, "subset", (*_OF_TOO_MANY_TERMS, "collinearity", "aliased"), columns=[t.name for t in kept]
+            variant,
+            "subset",
+            (*_OF_TOO_MANY_TERMS, "collinearity", "aliased"),
+            RemedyDetails(columns=[t.name for t in kept]),
         )
         # The subset was chosen with the target, so only its nested score is honest.
         yield replace(candidate, score=forward.nested)

@@ -6,17 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.advice.candidate import Candidate
+from reportgen.advice.candidate import Answers, Candidate
 from reportgen.checks import linearity
-from reportgen.checks.battery import findings_of
-from reportgen.model.expressions import read_factor
-from reportgen.model.study import Study
-from reportgen.model.terms import Factor, Formula, Term
+from reportgen.checks.base import findings_of
+from reportgen.model.spec.expressions import read_factor
+from reportgen.model.spec.terms import Factor, Formula, Term
+from reportgen.results.measurements.advice import RemedyDetails
+from reportgen.study import Study
 
 Change = dict[Term, list[Term]]  # what to put in place of some terms
 
-_OF_PREDICTORS = ("nonlinearity", "heteroscedasticity", "non-normal", "miscalibration", "influential-rows")
-_OF_THE_TARGET = ("heteroscedasticity", "non-normal", "nonlinearity", "influential-rows")
+_OF_PREDICTORS: Answers = (
+    "nonlinearity", "heteroscedasticity", "overdispersion", "non-normal", "miscalibration", "influential-rows",
+)  # fmt: skip
+_OF_THE_TARGET: Answers = ("heteroscedasticity", "non-normal", "nonlinearity", "influential-rows")
 _MOST_CURVES = 4
 _MOST_CROSSED = 5
 _WIDEST_CROSSED = 5
@@ -31,7 +34,7 @@ def _substituted(formula: Formula, change: Change) -> Formula:
 
 
 def _new_terms(variant: Study, study: Study) -> list[str]:
-    return [term.name for term in variant.design.spans if term not in study.design.spans]
+    return [term.name for term in variant.spec.spans if term not in study.spec.spans]
 
 
 def reshaped(study: Study, curved: list[str]) -> Iterator[Candidate]:
@@ -41,31 +44,29 @@ def reshaped(study: Study, curved: list[str]) -> Iterator[Candidate]:
         if best := _best_curve(study, name):
             shape, change, together = best
             changes |= change
-            params = {"added": _new_terms(together, study), "replaced": shape in ("log", "sqrt"), "column": name}
-            yield Candidate.of(together, "reshape", _OF_PREDICTORS, f"{shape}:{name}", **params)
+            details = RemedyDetails(added=_new_terms(together, study), replaced=shape in ("log", "sqrt"), column=name)
+            yield Candidate.of(together, "reshape", _OF_PREDICTORS, details, f"{shape}:{name}")
     if crossed := _with_interaction(sample):
-        yield Candidate.of(
-            crossed, "reshape", _OF_PREDICTORS, "interaction", added=_new_terms(crossed, study), replaced=False
-        )
+        details = RemedyDetails(added=_new_terms(crossed, study), replaced=False)
+        yield Candidate.of(crossed, "reshape", _OF_PREDICTORS, details, "interaction")
     if len(changes) > 1:
-        together = sample.variant(_substituted(sample.design.formula, changes))
+        together = sample.variant(_substituted(sample.spec.formula, changes))
     crossed = _with_interaction(together) if changes else None
     if crossed or len(changes) > 1:
         together = crossed or together
-        yield Candidate.of(
-            together, "reshape_all", _OF_PREDICTORS, added=_new_terms(together, study), crossed=bool(crossed)
-        )
+        details = RemedyDetails(added=_new_terms(together, study), crossed=bool(crossed))
+        yield Candidate.of(together, "reshape_all", _OF_PREDICTORS, details)
 
 
 def with_intercept(study: Study) -> Iterator[Candidate]:
-    if not study.design.intercept and len(study.centred.kept) > study.fit.rank:
-        variant = study.sample.variant(replace(study.design.formula, intercept=True))
-        yield Candidate.of(variant, "intercept", (*_OF_PREDICTORS, "overfit"))
+    if not study.spec.intercept and len(study.centred.kept) > study.fit.rank:
+        variant = study.sample.variant(replace(study.spec.formula, intercept=True))
+        yield Candidate.of(variant, "intercept", (*_OF_PREDICTORS, "overfit"), RemedyDetails())
 
 
 def _curves(study: Study, name: str) -> Iterator[tuple[str, Change]]:
     """Each way to bend one predictor."""
-    spans, column, plain = study.design.spans, study.design.table.columns[name], Term((Factor.of(name),))
+    spans, column, plain = study.spec.spans, study.design.table.columns[name], Term((Factor.of(name),))
     uses = [term for term in spans if name in term.columns]
     if plain not in spans:
         if len(uses) == 1 and uses[0].factors[0].form == "log":
@@ -87,52 +88,58 @@ def _best_curve(study: Study, name: str) -> tuple[str, Change, Study] | None:
     for shape, change in _curves(study, name):
         if shape == "cube" and any(straight for (straight, _, _), _ in tried):
             break
-        variant = study.sample.variant(_substituted(study.design.formula, change))
-        straight = all(name not in finding.columns for finding in findings_of(linearity, variant))
-        tried.append(((straight, shape != "cube", variant.score.skill), (shape, change, variant)))
+        variant = study.sample.variant(_substituted(study.spec.formula, change))
+        straight = all(name not in finding.columns for finding in findings_of(linearity.CHECK, variant))
+        tried.append(((straight, shape != "cube", variant.validation.score.skill), (shape, change, variant)))
     return max(tried, key=lambda entry: entry[0])[1] if tried else None
 
 
 def _with_interaction(study: Study) -> Study | None:
     """The model with the one product of two strong predictors that helps most, if any clearly does."""
-    design, fit, limits = study.design, study.fit, study.settings.thresholds
+    spec, fit, limits = study.spec, study.fit, study.settings.thresholds
     main = [
         t
-        for t, s in design.spans.items()
+        for t, s in spec.spans.items()
         if len(t.factors) == 1 and len(s) <= _WIDEST_CROSSED and t.factors[0].form != "power"
     ]
-    main.sort(key=lambda term: -np.abs(fit.coefficients[design.spans[term]]).max())
+    main.sort(key=lambda term: -np.abs(fit.coefficients[spec.spans[term]]).max())
     pairs = [(a, b) for a, b in itertools.combinations(main[:_MOST_CROSSED], 2) if a.columns != b.columns]
-    best, largest = None, (limits.curve_share_logistic if design.logistic else limits.curve_share) * fit.deviance
+    best, largest = (
+        None,
+        (limits.curve_share_logistic if spec.family.fixed_dispersion else limits.curve_share) * fit.deviance,
+    )
+    column = study.design.matrix.column
     for a, b in pairs:
-        products = np.array(
-            [design.matrix[:, j] * design.matrix[:, k] for j in design.spans[a] for k in design.spans[b]]
-        )
+        products = np.array([column(j) * column(k) for j in spec.spans[a] for k in spec.spans[b]])
         gain, df = fit.gain_from_columns(fit.weighted(products.T))
         if (test := fit.test_added(gain, df)) and test.p * len(pairs) < limits.evidence and gain > largest:
             best, largest = Term(a.factors + b.factors), gain
-    return study.variant(replace(design.formula, terms=(*design.formula.terms, best))) if best else None
+    return study.variant(replace(spec.formula, terms=(*spec.formula.terms, best))) if best else None
 
 
 def rescaled_targets(study: Study) -> Iterator[Candidate]:
-    sample, target, lowest = study.sample, study.design.formula.target, study.design.y.min()
-    if study.design.logistic or target.form != "plain" or lowest < 0 or study.design.table.columns[target.name].levels:
+    """Other families' targets already have the scale that their link gives them."""
+    sample, target, lowest = study.sample, study.spec.target, study.design.y.min()
+    if not study.family.normal_errors or target.factor.form != "plain" or target.event is not None or lowest < 0:
         return
     for function in ("log" if lowest > 0 else "log1p", "sqrt"):
-        factor = _factor(f"{function}(x)", target.name)
-        variant = sample.variant(replace(sample.design.formula, target=factor), getattr(np, function)(sample.design.y))
+        factor = _factor(f"{function}(x)", target.factor.name)
+        variant = sample.variant(replace(sample.spec.formula, target=factor))
         name = f"{function.removesuffix('1p')}_target"
-        candidate = Candidate.of(variant, "rescale_target", _OF_THE_TARGET, name, target=factor.name)
-        yield replace(candidate, score=sample.scorer(_smeared(variant, function)))
+        candidate = Candidate.of(variant, "rescale_target", _OF_THE_TARGET, RemedyDetails(target=factor.name), name)
+        yield replace(candidate, score=sample.validation.scorer(_smeared(variant, function)))
 
 
 def _smeared(variant: Study, function: str) -> np.ndarray:
-    """Out-of-fold predictions on the original scale, by Duan's (1983) smearing over each fold's training rows."""
+    """Out-of-fold predictions on the original scale, by Duan's (1983) smearing over each fold's training rows.
+
+    For the inverse g of the function, that is the mean of g(prediction + e) over the training residuals e.
+    """
     folds, by_fold = variant.folds, []
-    for split, predicted in zip(folds.outer, variant.fold_predictions, strict=True):
+    for split, predicted in zip(folds.outer, variant.validation.predictions, strict=True):
         errors, held_out = (variant.design.y - predicted)[folds.mask(split.train)], predicted[folds.mask(split.test)]
         if function == "sqrt":
             by_fold.append(held_out**2 + 2 * held_out * errors.mean() + np.mean(errors**2))
         else:
             by_fold.append(np.exp(np.minimum(held_out, 300)) * np.exp(errors).mean() - (function == "log1p"))
-    return variant.scorer.gather(by_fold)
+    return variant.validation.scorer.gather(by_fold)

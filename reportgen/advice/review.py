@@ -1,52 +1,30 @@
-"""The whole examination of one study: the battery, then the advice that rests on it."""
+"""Each finding, once the refits and the remedies have shown what it does and what mends it."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
-from reportgen.advice.remedies import remedy_for, try_remedies
-from reportgen.advice.sensitivity import TESTED_BY, assess_sensitivity
-from reportgen.advice.size import conclude_size, confirm_overfit
+from reportgen.advice.remedies import remedy_for
 from reportgen.advice.verdicts import answered_by_errors, grouped_by_cause, worst_first
-from reportgen.checks.battery import BATTERY, Outcome, assess, guarded, name_of
-from reportgen.model.study import Study
-from reportgen.results import CheckResult, Finding
+from reportgen.results import CheckResult, Finding, measured
+from reportgen.results.measurements.advice import Remedies, Sensitivity
+from reportgen.settings import Settings
 
 
-def review(study: Study, on_result: Callable[[str, CheckResult], None]) -> tuple[dict[str, CheckResult], list[Finding]]:
-    settings = study.settings
-    checks: dict[str, CheckResult] = {}
-    findings: list[Finding] = []
+def allowing_for_errors(finding: Finding, settings: Settings) -> Finding:
+    return replace(finding, severity="info", variant="answered") if answered_by_errors(finding, settings) else finding
 
-    def run(name: str, work: Callable[[], Outcome]) -> None:
-        outcome = guarded(work)
-        checks[name] = outcome.result
-        findings.extend(
-            replace(f, severity="info", variant="answered", params=f.params | {"errors": settings.errors})
-            if answered_by_errors(f, settings)
-            else f
-            for f in outcome.findings
-        )
-        on_result(name, outcome.result)
 
-    for check in BATTERY:
-        run(name_of(check), partial(assess, check, study))
-    findings[:] = confirm_overfit(findings, checks, settings.thresholds)
-    checks["complexity"] = conclude_size(checks["complexity"], findings, settings.thresholds)
-    run("sensitivity", partial(assess_sensitivity, study, findings, checks["fit"]))
-    run("remedies", partial(try_remedies, study, findings))
+def advised(findings: list[Finding], checks: dict[str, CheckResult], settings: Settings) -> list[Finding]:
+    """Worst first, each with its remedy, its cause and the conclusions that it changes."""
+    sensitivity, remedies = measured(checks, Sensitivity), measured(checks, Remedies)
 
-    candidates = checks["remedies"].tables.get("candidates", [])
-
-    def advised(finding: Finding) -> Finding:
-        finding = replace(finding, muted=finding.code in settings.mute)
+    def advise(finding: Finding) -> Finding:
+        finding, refit = replace(finding, muted=finding.code in settings.mute), finding.kind.tested_by
         if not finding.reaches("warning"):
             return finding
-        changed = checks["sensitivity"].metrics.get("changed", {}).get(TESTED_BY.get(finding.code))
-        remedy = remedy_for(finding.code, candidates, checks["remedies"].metrics.get("recommended"))
-        return replace(
-            finding, severity="critical" if changed else finding.severity, changed_terms=changed, remedy=remedy
-        )
+        changed = sensitivity.changed.get(refit) if sensitivity and refit else None
+        remedy = remedy_for(finding.code, remedies) if remedies else None
+        severity = "critical" if changed else finding.severity
+        return replace(finding, severity=severity, changed_terms=changed, remedy=remedy)
 
-    cured_by = {row["name"]: row["removes"] for row in candidates}
-    return checks, worst_first(grouped_by_cause([advised(finding) for finding in findings], cured_by))
+    cured_by = {row.name: row.removes for row in remedies.candidates} if remedies else {}
+    return worst_first(grouped_by_cause([advise(finding) for finding in findings], cured_by))

@@ -2,21 +2,27 @@
 
 from dataclasses import replace
 
-from reportgen.results import CheckResult, Finding, Note, Row
-from reportgen.settings import Thresholds
+import numpy as np
+
+from reportgen.checks.base import remark
+from reportgen.results import CheckResult, Finding, Note, measured
+from reportgen.results.measurements.prediction import Complexity, Conclusion, RivalModel
+from reportgen.thresholds import Thresholds
 
 _FLEXIBLE = ("tree", "tree_by_leaf", "tree_pruned", "polynomial")
 _SPARING = ("forward", "backward")
 
 
-def _decisive_winner(rows: list[Row], names: tuple[str, ...], limits: Thresholds) -> Row | None:
-    winners = [r for r in rows if r["name"] in names and r["gain"] > max(2 * (r["gain_se"] or 0), limits.decisive_gain)]
-    return max(winners, key=lambda row: row["gain"], default=None)
+def _decisive_winner(rows: list[RivalModel], names: tuple[str, ...], limits: Thresholds) -> RivalModel | None:
+    def is_decisive(row: RivalModel) -> bool:
+        return row.gain > max(limits.clear_errors * np.nan_to_num(row.gain_se), limits.decisive_gain)
+
+    return max((row for row in rows if row.name in names and is_decisive(row)), key=lambda row: row.gain, default=None)
 
 
 def confirm_overfit(findings: list[Finding], checks: dict[str, CheckResult], limits: Thresholds) -> list[Finding]:
     """A mild gap becomes a warning once fewer terms are seen to predict clearly better, or the chances to be off."""
-    rivals = checks["complexity"].tables.get("models", [])
+    rivals = complexity.models if (complexity := measured(checks, Complexity)) else []
     harmful = _decisive_winner(rivals, _SPARING, limits) or any(f.code == "miscalibration" for f in findings)
     return [
         replace(f, severity="warning", variant="default")
@@ -26,30 +32,30 @@ def confirm_overfit(findings: list[Finding], checks: dict[str, CheckResult], lim
     ]
 
 
-def conclude_size(complexity: CheckResult, findings: list[Finding], limits: Thresholds) -> CheckResult:
-    if complexity.status != "ran":
-        return complexity
-    warned = {f.code: f for f in findings if f.reaches("warning")}
+def conclude_size(result: CheckResult, findings: list[Finding], limits: Thresholds) -> CheckResult:
+    if not isinstance(m := result.measurement, Complexity):
+        return result
+    conclusion, note = _conclusion(m, findings, limits)
+    return replace(result, measurement=replace(m, conclusion=conclusion), remarks=[*result.remarks, note])
+
+
+def _conclusion(m: Complexity, findings: list[Finding], limits: Thresholds) -> tuple[Conclusion, Note]:
+    warned = {f.code: f.variant for f in findings if f.reaches("warning")}
     # At degree 1 the polynomial is no more flexible than the model, only written differently.
-    rivals = [row for row in complexity.tables["models"] if (row["name"], row.get("size")) != ("polynomial", 1)]
-    flexible = _decisive_winner(rivals, _FLEXIBLE, limits)
-    other = _decisive_winner(complexity.tables["models"], ("baseline", "polynomial", *_SPARING), limits)
+    rivals = [row for row in m.models if (row.name, row.size) != ("polynomial", 1)]
+    other = _decisive_winner(m.models, ("baseline", "polynomial", *_SPARING), limits)
     if any(finding.code == "no-signal" for finding in findings):
-        conclusion, note = "no_signal", Note("no-signal")
-    elif "leakage" in warned:
-        conclusion, note = "unknown", Note("leaking")
-    elif {("overfit", "default"), ("too-few-rows", "saturated")} & {(f.code, f.variant) for f in warned.values()}:
-        conclusion, note = "too_complex", Note("too-complex")
-    elif flexible:
-        conclusion, note = "too_simple", Note("too-simple", {"winner": flexible["name"], "score": flexible["cv_score"]})
-    elif "nonlinearity" in warned:
-        conclusion, note = "too_simple", Note("too-straight")
-    elif other and other["name"] in _SPARING:
-        conclusion, note = "too_complex", Note("too-complex")
-    elif other or complexity.metrics["lift"] <= 0:
-        conclusion, note = "misshapen", Note("misshapen")
-    else:
-        conclusion, note = "about_right", Note("about-right")
-    return replace(
-        complexity, metrics=complexity.metrics | {"conclusion": conclusion}, remarks=[*complexity.remarks, note]
-    )
+        return "no_signal", remark("no-signal")
+    if "leakage" in warned:
+        return "unknown", remark("leaking")
+    if warned.get("overfit") == "default" or warned.get("too-few-rows") == "saturated":
+        return "too_complex", remark("too-complex")
+    if flexible := _decisive_winner(rivals, _FLEXIBLE, limits):
+        return "too_simple", remark("too-simple", winner=flexible.name, score=flexible.cv_score)
+    if "nonlinearity" in warned:
+        return "too_simple", remark("too-straight")
+    if other and other.name in _SPARING:
+        return "too_complex", remark("too-complex")
+    if other or m.lift <= 0:
+        return "misshapen", remark("misshapen")
+    return "about_right", remark("about-right")

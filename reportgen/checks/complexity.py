@@ -3,80 +3,92 @@
 Every rival is tuned inside the folds (Varma and Simon, 2006). The graphs follow Provost and Fawcett (2013).
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from reportgen.checks.base import Judgement, NotApplicable, remark
-from reportgen.checks.layers import curve, layer, points
-from reportgen.model.exploration import FEWEST_ROWS, Tuned
-from reportgen.model.learning import learning_curves
-from reportgen.model.scores import Score, r_squared, standard_error
-from reportgen.model.study import Study
-from reportgen.results import Chart, CheckResult, Finding, Layer, Panel, Row
-from reportgen.settings import Thresholds
+from reportgen.checks import needs
+from reportgen.checks.base import Check, Judgement, remark
+from reportgen.checks.support.layers import curve, layer, points, shown_rows
+from reportgen.explore.exploration import Tuned
+from reportgen.explore.learning import learning_curves
+from reportgen.model.validation.scores import Score, standard_error
+from reportgen.results import Chart, Finding, Layer, Panel
+from reportgen.results.charts import Scale
+from reportgen.results.facts import BestScore
+from reportgen.results.measurements.prediction import Complexity, RivalModel, SelectionStep
+from reportgen.study import Access, Study
+from reportgen.thresholds import Thresholds
 
 RIVALS = ("tree", "tree_by_leaf", "tree_pruned", "polynomial", "forward", "backward", "svm")
-_GRAPHS = {"tree": "log", "polynomial": "integer", "forward": "integer"}
-_LEAST_LIFT = 1e-4  # a tree with one leaf is the baseline, and beats it only by rounding error
-_ROWS_WORTH_OF_LUCK = 15  # chance explains about as much as this many rows would, at the very most
-_STILL_RISING = 0.05  # the share of the squared error that more rows must promise to remove
+_GRAPHS: dict[str, Scale] = {"tree": "log", "polynomial": "integer", "forward": "integer"}
+_LEAST_ERROR = 0.01  # keeps a share of the error meaningful when almost none is left
 
 
-def measure(study: Study) -> CheckResult:
+def measure(study: Study) -> Complexity:
     exploration, sample = study.exploration, study.sample
-    if not exploration.possible:
-        raise NotApplicable("cannot-tune", rows=FEWEST_ROWS)
-    tuned, logistic = exploration.tuned, study.design.logistic
-    own = "logistic" if logistic else "linear"
-    models = [_model_row("baseline", sample.scorer.baseline, sample), _model_row(own, sample.score, sample)]
-    models += [
-        _model_row(name, tuned[name].nested, sample)
-        | {"size": tuned[name].grid[tuned[name].best], "flattered_score": tuned[name].flattered.value}
-        | {"optimism": tuned[name].flattered.value - tuned[name].nested.value}
-        for name in RIVALS
-        if name in tuned
-    ]
-    forward, terms, budget = tuned["forward"], list(sample.design.spans), exploration.budget
+    tuned, budget, own = exploration.tuned, exploration.budget, sample.validation
+    models = [_model_row("baseline", own.scorer.baseline, sample), _model_row(study.family.name, own.score, sample)]
+    models += [_rival_row(name, tuned[name], sample) for name in RIVALS if name in tuned]
+    forward, terms = tuned["forward"], list(sample.spec.spans)
     selection = [
-        {"name": terms[term].name, "step": step, "train_skill": forward.training_skill[step]}
-        | {"cv_skill": forward.held_out_skill[step]}
-        for step, term in enumerate(forward.final.order, 1)
+        SelectionStep(
+            name=terms[term].name, step=k, train_skill=forward.training_skill[k], cv_skill=forward.held_out_skill[k]
+        )
+        for k, term in enumerate(forward.final.order, 1)
     ]
-    width = len(sample.design.names) - sample.design.intercept
-    lift, lift_se = study.score.gain_over(study.scorer.baseline)
-    metrics = {
-        "best_degree": tuned["polynomial"].grid[tuned["polynomial"].best] if "polynomial" in tuned else None,
-        "best_leaves": tuned["tree"].grid[tuned["tree"].best],
-        "best_terms": forward.best,
-        "enough_terms": _enough(forward),
-        "terms": len(terms),
-        "steps": len(selection),
-        "training_skill": r_squared(sample.design.y, sample.fit.fitted),
-        "lift": lift,
-        "lift_se": lift_se,
-        "overall_p": np.nan if study.roles.time or study.roles.group else _overall_p(study),
-        "rows": len(sample.design),
-        "sampled": sample is not study,
-        "columns_screened_to": budget.columns if width > (budget.columns or width) else None,
-        "tree_columns": budget.tree_columns if width > (budget.tree_columns or width) else None,
-    }
-    tables = {"models": models, "selection": selection, "learning": learning_curves(sample.score, exploration)}
-    return CheckResult(metrics=metrics, tables=tables)
+    width = sample.spec.width - sample.spec.first_slope
+    lift, lift_se = study.validation.score.gain_over(study.validation.scorer.baseline)
+    return Complexity(
+        best_degree=tuned["polynomial"].chosen if "polynomial" in tuned else None,
+        best_leaves=tuned["tree"].chosen,
+        best_terms=forward.best,
+        enough_terms=_enough(forward),
+        terms=len(terms),
+        steps=len(selection),
+        training_skill=study.family.skill(sample.design.response, sample.fit.fitted),
+        lift=lift,
+        lift_se=lift_se,
+        overall_p=_overall_p(study),
+        rows=len(sample.design),
+        sampled=sample is not study,
+        columns_screened_to=budget.columns if width > (budget.columns or width) else None,
+        tree_columns=budget.tree_columns if width > (budget.tree_columns or width) else None,
+        models=models,
+        selection=selection,
+        learning=learning_curves(own.score, exploration),
+    )
 
 
 def _overall_p(study: Study) -> float:
+    """Of the model against the mean alone, where rows are independent."""
     fit = study.fit
-    return fit.test(fit.null_deviance - fit.deviance, fit.rank - 1).p if study.design.intercept else np.nan
+    if study.roles.placing or not study.spec.intercept:
+        return np.nan
+    return fit.test(fit.explained / fit.excess_variance, fit.rank - 1).p
 
 
-def _model_row(name: str, score: Score, sample: Study) -> Row:
-    lift, lift_se = score.gain_over(sample.scorer.baseline)
-    gain, gain_se = score.gain_over(sample.score)
-    error = max(1 - sample.score.skill, 1e-9)
-    return {
-        "name": name, "cv_score": score.value, "cv_se": standard_error(score.by_fold), "cv_accuracy": score.accuracy,
-        "fold_scores": score.by_fold, "lift": lift, "lift_se": lift_se,
-        "gain": gain / error, "gain_se": gain_se / error,
-    }  # fmt: skip
+def _model_row(name: str, score: Score, sample: Study) -> RivalModel:
+    own = sample.validation
+    lift, lift_se = score.gain_over(own.scorer.baseline)
+    gain, gain_se = score.gain_over(own.score)
+    error = max(1 - own.score.skill, 1e-9)
+    return RivalModel(
+        name=name,
+        cv_score=score.value,
+        cv_se=standard_error(score.by_fold),
+        cv_accuracy=score.accuracy,
+        fold_scores=score.by_fold.tolist(),
+        lift=lift,
+        lift_se=lift_se,
+        gain=gain / error,
+        gain_se=gain_se / error,
+    )
+
+
+def _rival_row(name: str, tuned: Tuned, sample: Study) -> RivalModel:
+    row = _model_row(name, tuned.nested, sample)
+    return replace(row, size=tuned.chosen, unnested_score=tuned.unnested.value, optimism=tuned.optimism)
 
 
 def _enough(tuned: Tuned) -> int:
@@ -86,59 +98,56 @@ def _enough(tuned: Tuned) -> int:
     return int(np.argmax([*within[:-1], True]))
 
 
-def judge(result: CheckResult, limits: Thresholds) -> Judgement:
-    m, models = result.metrics, result.tables["models"]
+def judge(m: Complexity, limits: Thresholds) -> Judgement:
     # The best of several noisy scores clears one standard error too easily, unless the model's own test agrees.
-    doubted = m["overall_p"] > limits.search_evidence
+    doubted = m.overall_p > limits.search_evidence
 
-    def beats_baseline(row: Row) -> bool:
-        errors = 2.5 if doubted and row["lift"] * m["rows"] < _ROWS_WORTH_OF_LUCK else 1
-        return bool(row["lift"] > max(errors * row["lift_se"], _LEAST_LIFT))
+    def beats_baseline(lift: float, lift_se: float) -> bool:
+        errors = limits.lucky_lift_errors if doubted and lift * m.rows < limits.lucky_rows else 1
+        return bool(lift > max(errors * lift_se, limits.least_lift))
 
-    if not any(map(beats_baseline, [m, *models[1:]])):
-        faint = m["overall_p"] < limits.search_evidence
-        best = max(row["cv_score"] for row in models[1:])
-        yield Finding("no-signal", "info" if faint else "warning", [], {"best": best}, "faint" if faint else "default")
+    if not (beats_baseline(m.lift, m.lift_se) or any(beats_baseline(row.lift, row.lift_se) for row in m.models[1:])):
+        faint, best = m.overall_p < limits.search_evidence, BestScore(best=max(row.cv_score for row in m.models[1:]))
+        yield Finding("no-signal", "info" if faint else "warning", [], best, "faint" if faint else "default")
         return
-    yield remark("optimism", largest=max(row.get("optimism", 0) for row in models))
-    if m["terms"] > 1:
-        order = [row["name"] for row in result.tables["selection"]]
-        yield remark(
-            "selection"
-            if m["enough_terms"] < len(order)
-            else "selection-unfinished"
-            if len(order) < m["terms"]
-            else "selection-all",
-            order=order[: m["enough_terms"]],
-        )
-    if len(learning := result.tables["learning"]) > 1:
-        before, now = learning[-2:]
+    if m.largest_optimism >= limits.noticeable_optimism:
+        yield remark("optimism")
+    if m.terms > 1:
+        order = [row.name for row in m.selection[: m.enough_terms]]
+        if m.enough_terms < m.steps:
+            yield remark("selection", order=order)
+        else:
+            yield remark("selection-unfinished" if m.steps < m.terms else "selection-all", order=order)
+    if len(m.learning) > 1:
+        before, now = m.learning[-2:]
         # A linear model's limit lies about midway between its training and held-out skill: steadier than its curve.
-        gains = {"model": (m["training_skill"] - now["model"]) / 2, "tree": now["tree"] - before["tree"]}
-        rising = [key for key, gain in gains.items() if gain > _STILL_RISING * max(1 - now[key], 0.01)]
-        yield remark(f"more-rows-{'-'.join(rising) or 'neither'}")
+        model_rises = (m.training_skill - now.model) / 2 > limits.rising_gain * max(1 - now.model, _LEAST_ERROR)
+        if now.tree - before.tree > limits.rising_gain * max(1 - now.tree, _LEAST_ERROR):
+            yield remark("more-rows-model-tree" if model_rises else "more-rows-tree")
+        else:
+            yield remark("more-rows-model" if model_rises else "more-rows-neither")
 
 
-def plot(study: Study, result: CheckResult, findings: list[Finding]) -> dict[str, Chart]:
-    tuned, models = study.exploration.tuned, result.tables["models"]
+def plot(study: Study, m: Complexity, findings: list[Finding]) -> dict[str, Chart]:
+    tuned, models = study.exploration.tuned, m.models
     graphs = [_fitting_graph(name, tuned[name], scale) for name, scale in _GRAPHS.items() if name in tuned]
     graphs = [panel for panel in graphs if len(panel.layers[0].x) > 2 or panel.name == "polynomial"]
-    if len(study.design.formula.predictors) == 1 and "polynomial" in tuned:
+    if len(study.spec.formula.predictors) == 1 and "polynomial" in tuned:
         graphs[[panel.name for panel in graphs].index("polynomial") + 1 :] = [_curves(study, tuned["polynomial"])]
 
-    scores = np.array([row["fold_scores"] for row in models])
+    scores = np.array([row.fold_scores for row in models])
     places, known = np.indices(scores.shape)[0], np.isfinite(scores)
-    means = np.maximum([row["cv_score"] for row in models], -1)
+    means = np.maximum([row.cv_score for row in models], -1)
     layers = [
         layer("points", np.maximum(scores[known], -1), places[known], tone="muted"),
         layer("intervals", means, range(len(models)), means, means),
     ]
-    panels = [Panel("models", layers, rows=[row["name"] for row in models])]
-    if len(learning := result.tables["learning"]) > 1:
-        sizes = np.array([row["rows"] for row in learning])
+    panels = [Panel("models", layers, rows=[row.name for row in models])]
+    if len(m.learning) > 1:
+        sizes, own, tree = np.array([(row.rows, row.model, row.tree) for row in m.learning]).T
         lines = [
-            curve(sizes, np.array([row[key] for row in learning]), tone=tone, legend=key, marked=True)
-            for key, tone in (("model", "main"), ("tree", "second"))
+            curve(sizes, own, tone="main", legend="model", marked=True),
+            curve(sizes, tree, tone="second", legend="tree", marked=True),
         ]
         panels.append(Panel("learning", lines, y_limits=_limits(lines)))
     charts = {"models": Chart(panels, {"clipped": bool((scores[known] < -1).any())})}
@@ -151,27 +160,36 @@ def _limits(lines: list[Layer]) -> list[float]:
     return [-0.5, max(max(values), 0) + 0.1] if min(values) < -0.5 else []
 
 
-def _fitting_graph(name: str, tuned: Tuned, scale: str) -> Panel:
+def _fitting_graph(name: str, tuned: Tuned, scale: Scale) -> Panel:
     lines = [
         curve(tuned.grid, tuned.training_skill, tone="muted", legend="train_score"),
         curve(tuned.grid, tuned.held_out_skill, legend="cv_score"),
     ]
-    size = tuned.grid[tuned.best]
+    size = tuned.chosen
     spot = layer("points", [size], [tuned.held_out_skill[tuned.best]], labels=[str(size)], tone="alert")
-    return Panel(name, [*lines, spot], x_scale=scale, y_limits=_limits(lines))  # type: ignore[arg-type]
+    return Panel(name, [*lines, spot], x_scale=scale, y_limits=_limits(lines))
 
 
 def _curves(study: Study, tuned: Tuned) -> Panel:
     """The simplest, the best and the most complex polynomial, over the points."""
-    sample, [name] = study.sample, study.design.formula.predictors
-    plain, y = study.exploration.plain, sample.design.y
-    x = plain.matrix[:, 1] * plain.scale[1] + plain.centre[1]
+    sample, [name] = study.sample, study.spec.formula.predictors
+    plain, y, shown = study.exploration.plain, sample.design.response.per_exposure, shown_rows(sample)[:600]
+    x = plain.x[:, 1] * plain.spec.scale[1] + plain.spec.centre[1]
     grid, fitted = study.exploration.polynomial_curves(200)
     tones = {len(tuned.grid) - 1: "third", 0: "muted", tuned.best: "second"}
     lines = [
         layer("line", grid, fitted[:, k], tone=tone, legend=f"degree:{k + 1}") for k, tone in sorted(tones.items())
     ]
     limits = [y.min() - 0.25 * np.ptp(y), y.max() + 0.25 * np.ptp(y)]
-    return Panel(
-        "curves", [points(x[sample.shown[:600]], y[sample.shown[:600]]), *lines], {"column": name}, y_limits=limits
-    )
+    return Panel("curves", [points(x[shown], y[shown]), *lines], {"column": name}, y_limits=limits)
+
+
+CHECK = Check(
+    record=Complexity,
+    access=Access.COEFFICIENTS,
+    needs=(needs.a_solution, needs.inner_folds),
+    measure=measure,
+    judge=judge,
+    plot=plot,
+    judges_remedies=False,
+)

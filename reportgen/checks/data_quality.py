@@ -2,84 +2,89 @@
 
 import numpy as np
 
-from reportgen.checks.base import Judgement, remark
+from reportgen.checks.base import Check, Judgement, remark
 from reportgen.data.quality import find_sentinel, repeated_rows
 from reportgen.data.table import Column
 from reportgen.model.parallel import thread_map
-from reportgen.model.study import Study
-from reportgen.results import CheckResult, Finding, Row
-from reportgen.settings import Thresholds
+from reportgen.results import Finding
+from reportgen.results.facts import MissingRows, RepeatedRows, SuspectCells
+from reportgen.results.measurements.data import DataQuality, SuspectCode, UnparsedCells
+from reportgen.study import Access, Study
+from reportgen.thresholds import Thresholds
 
 _ROWS_LISTED = 20
+_VALUES_LISTED = 3
 
 
-def measure(study: Study) -> CheckResult:
-    used, summary, formula = study.design.table, study.extras.summary, study.design.formula
-    assert summary is not None
+def measure(study: Study) -> DataQuality:
+    assert study.inputs
+    used, summary = study.design.table, study.inputs.summary
     reasons = {column.name: column.reason.code for column in summary.columns if column.reason}
     # A counter added after the fact tells every row apart, copies included.
     repeats, expected = repeated_rows([c for name, c in used.columns.items() if reasons.get(name) != "row-counter"])
-    modelled = [used.columns[name] for name in (*formula.target.columns, *formula.predictors)]
-    numeric = [column for column in modelled if column.kind == "numeric"]
+    numeric = [used.columns[name] for name, kind in study.spec.kinds.items() if kind == "numeric"]
     codes = thread_map(lambda column: _code(column, used.row_numbers), numeric, len(used))
-    unparsed = [
-        {"name": c.name, "count": len(c.unparsed), "rows": list(c.unparsed)[:_ROWS_LISTED]}
-        | {"values": list(dict.fromkeys(c.unparsed.values()))[:3]}
-        for c in numeric
-        if c.unparsed
-    ]
-    metrics = {
-        "rows_read": summary.rows_read,
-        "rows_used": summary.rows_used,
-        "incomplete_columns": list(dict.fromkeys(n for note in summary.rows_left_out for n in note.params["columns"])),
-        "emptiest_columns": [name for name, code in reasons.items() if code == "too-many-blanks"],
-        "repeats": len(repeats),
-        "repeats_by_chance": expected,
-        "repeated_rows": used.row_numbers[repeats[:_ROWS_LISTED]],
-    }
-    return CheckResult(metrics=metrics, tables={"codes": [row for row in codes if row], "unparsed": unparsed})
+    return DataQuality(
+        rows_read=summary.rows_read,
+        rows_used=summary.rows_used,
+        incomplete_columns=list(dict.fromkeys(n for note in summary.rows_left_out for n in note.params["columns"])),
+        emptiest_columns=[name for name, code in reasons.items() if code == "too-many-blanks"],
+        repeats=len(repeats),
+        repeats_by_chance=expected,
+        repeated_rows=used.row_numbers[repeats[:_ROWS_LISTED]].tolist(),
+        codes=[row for row in codes if row],
+        unparsed=[_unparsed(column) for column in numeric if column.unparsed],
+    )
 
 
-def _code(column: Column, row_numbers: np.ndarray) -> Row | None:
+def _code(column: Column, row_numbers: np.ndarray) -> SuspectCode | None:
     value = find_sentinel(column.values)
     if value is None:
         return None
     at = np.flatnonzero(column.values == value)
-    return {"name": column.name, "text": column.label(at[0]), "count": len(at), "rows": row_numbers[at[:_ROWS_LISTED]]}
+    rows = row_numbers[at[:_ROWS_LISTED]].tolist()
+    return SuspectCode(name=column.name, text=column.label(at[0]), count=len(at), rows=rows)
 
 
-def judge(result: CheckResult, limits: Thresholds) -> Judgement:
-    findings = [*_suspect(result), *_missing(result.metrics, limits), *_repeats(result.metrics, limits)]
-    yield from findings
-    if not findings:
-        yield remark("clean")
+def _unparsed(column: Column) -> UnparsedCells:
+    rows, values = list(column.unparsed), list(dict.fromkeys(column.unparsed.values()))
+    return UnparsedCells(name=column.name, count=len(rows), rows=rows[:_ROWS_LISTED], values=values[:_VALUES_LISTED])
 
 
-def _suspect(result: CheckResult) -> Judgement:
-    for variant in ("codes", "unparsed"):
-        if table := result.tables[variant]:
-            spellings = [text for row in table for text in row.get("values") or [row["text"]]]
-            params = {"values": list(dict.fromkeys(spellings)), "count": sum(row["count"] for row in table)}
-            params |= {"rows": table[0]["rows"], "row_count": table[0]["count"]}
-            yield Finding("suspect-values", "warning", [row["name"] for row in table], params, variant)
+def judge(m: DataQuality, limits: Thresholds) -> Judgement:
+    findings = [
+        *_suspect("codes", m.codes, [row.text for row in m.codes]),
+        *_suspect("unparsed", m.unparsed, [text for row in m.unparsed for text in row.values]),
+        *_missing(m, limits),
+        *_repeats(m, limits),
+    ]
+    yield from findings or [remark("clean")]
 
 
-def _missing(metrics: Row, limits: Thresholds) -> Judgement:
-    lost, emptiest = metrics["rows_read"] - metrics["rows_used"], metrics["emptiest_columns"]
-    share = lost / metrics["rows_read"]
-    if lost:
-        serious = share >= limits.missing_share
-        params = {"count": lost, "share": share, "set_aside": emptiest}
-        variant = "default" if serious else "few"
-        yield Finding("missing-data", "warning" if serious else "info", metrics["incomplete_columns"], params, variant)
-    elif emptiest:
-        yield Finding("missing-data", "info", emptiest, variant="columns")
+def _suspect(variant: str, table: list[SuspectCode] | list[UnparsedCells], values: list[str]) -> Judgement:
+    if table:
+        first, count = table[0], sum(row.count for row in table)
+        facts = SuspectCells(values=list(dict.fromkeys(values)), count=count, rows=first.rows, row_count=first.count)
+        yield Finding("suspect-values", "warning", [row.name for row in table], facts, variant)
 
 
-def _repeats(metrics: Row, limits: Thresholds) -> Judgement:
-    repeats, chance = metrics["repeats"], metrics["repeats_by_chance"]
-    if repeats > 3 * chance + 4 * np.sqrt(chance):
-        share = repeats / metrics["rows_used"]
-        serious = repeats > 2 and (repeats - chance) / metrics["rows_used"] >= limits.duplicate_share
-        params = {"count": repeats, "share": share, "rows": metrics["repeated_rows"]}
-        yield Finding("duplicate-rows", "warning" if serious else "info", [], params, "default" if serious else "few")
+def _missing(m: DataQuality, limits: Thresholds) -> Judgement:
+    lost = m.rows_read - m.rows_used
+    facts = MissingRows(count=lost, share=lost / m.rows_read, set_aside=m.emptiest_columns)
+    if lost and lost / m.rows_read >= limits.missing_share:
+        yield Finding("missing-data", "warning", m.incomplete_columns, facts)
+    elif lost:
+        yield Finding("missing-data", "info", m.incomplete_columns, facts, "few")
+    elif m.emptiest_columns:
+        yield Finding("missing-data", "info", m.emptiest_columns, MissingRows(), "columns")
+
+
+def _repeats(m: DataQuality, limits: Thresholds) -> Judgement:
+    chance = m.repeats_by_chance
+    if m.repeats > limits.duplicate_ratio * chance + limits.duplicate_errors * np.sqrt(chance):
+        serious = m.repeats >= limits.duplicate_rows and (m.repeats - chance) / m.rows_used >= limits.duplicate_share
+        facts = RepeatedRows(count=m.repeats, share=m.repeats / m.rows_used, rows=m.repeated_rows)
+        yield Finding("duplicate-rows", "warning" if serious else "info", [], facts, "default" if serious else "few")
+
+
+CHECK = Check(record=DataQuality, access=Access.PREDICTIONS, measure=measure, judge=judge, judges_remedies=False)

@@ -1,81 +1,92 @@
 """Linearity: Ramsey's (1969) RESET, and a search of each predictor for a curve that the model lacks.
 
-Each predictor is offered its square, and its square with bends at the quartiles. What looks significant is tested
+Each predictor is offered its square, and its square with hinges at the quartiles. What looks significant is tested
 again without the most influential row, if that sways the fit, since one stray row is not a curve, and
 against the noise where the curve bends, since an uneven spread is not one either.
 """
 
-from functools import reduce
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
-from reportgen.checks.base import Judgement, NotApplicable, remark, require_residuals, test_row
-from reportgen.checks.bends import bends_in, bends_of, knots_of, lead_columns, retest, share_taken
-from reportgen.checks.layers import equal_bins, layer, points, smooth
-from reportgen.model.coding import numbers
-from reportgen.model.fit import Fit, Test
-from reportgen.model.logistic import LogisticFit
-from reportgen.model.parallel import thread_map
-from reportgen.model.study import Study
-from reportgen.results import Chart, CheckResult, Finding, Panel, Row
-from reportgen.settings import Thresholds
+from reportgen.checks import needs
+from reportgen.checks.base import Check, Judgement, NotApplicable, remark, row_for
+from reportgen.checks.support.curves import (
+    curve_basis,
+    curve_columns,
+    lead_columns,
+    quartile_knots,
+    retest,
+    share_taken,
+)
+from reportgen.checks.support.layers import equal_bins, is_too_coarse_to_scatter, layer, points, shown_rows, smooth
+from reportgen.model.response import ALL_ROWS
+from reportgen.model.solvers.fit import Fit
+from reportgen.model.solvers.significance import Test
+from reportgen.model.spec.coding import numbers
+from reportgen.results import Chart, Finding, Panel
+from reportgen.results.facts import CurveShare
+from reportgen.results.measurements.residuals import Curvature, Linearity
+from reportgen.study import Access, Study
+from reportgen.thresholds import Thresholds
 
+# Each shape, with the number of columns of `curve_basis` that it takes.
+_SHAPES: dict[Literal["square", "hinges"], int] = {"square": 1, "hinges": 3}
 _MOST_CONFIRMED = 12
 _WORTH_CONFIRMING = 0.05
 _SWAYING_DFFITS = 1
-_OF_THE_EXPLAINED = 0.1
 _PANELS = 3
 _MOST_PANELS = 6
 _POINTS_A_PANEL = 600
 
 
-def measure(study: Study) -> CheckResult:
-    require_residuals(study)
+def measure(study: Study) -> Linearity:
     curvature, (reset, reset_share, reset_confirmed) = _curvature(study), _reset(study)
     if reset is None and not curvature:
         raise NotApplicable("nothing-to-bend")
-    metrics = {
-        "reset_f": reset.statistic if reset else np.nan,
-        "reset_p": reset.p if reset else np.nan,
-        "reset_share": reset_share,
-        "largest_share": np.nanmax([0, reset_share, *(row["share"] for row in curvature)]),
-        "reset_confirmed_p": reset_confirmed,
-        "explained_to_unexplained": _explained(study.fit),
-        "logistic": study.design.logistic,
-        "alpha": study.settings.alpha,
-    }
-    return CheckResult(
-        metrics=metrics, tables={"curvature": curvature, "tests": [test_row("reset", reset)] if reset else []}
+    return Linearity(
+        reset_f=reset.statistic if reset else np.nan,
+        reset_p=reset.p if reset else np.nan,
+        reset_share=reset_share,
+        reset_confirmed_p=reset_confirmed,
+        explained_to_unexplained=study.fit.explained / study.fit.deviance,
+        fixed_dispersion=study.family.fixed_dispersion,
+        alpha=study.settings.alpha,
+        curvature=curvature,
+        tests=[row_for("reset", reset)] if reset else [],
     )
 
 
 def _confirmed(fit: Fit, columns: np.ndarray, p: float, share: float) -> tuple[float, float]:
     """The evidence must hold without a swaying row. That row may be the far end of the curve, or may drown it."""
     worst = np.atleast_1d(fit.cooks_distance.argmax())
-    again, share_again = retest(fit, columns, worst[fit.cooks_distance[worst] * fit.rank >= _SWAYING_DFFITS**2])
+    sways = fit.cooks_distance[worst] * fit.rank / fit.excess_variance >= _SWAYING_DFFITS**2
+    again, share_again = retest(fit, columns, worst[sways])
     return max(p, again), max(share, share_again)
 
 
-def _enough(logistic: bool, explained: float, limits: Thresholds) -> float:
-    """The share that matters. Most of a yes/no outcome's deviance is luck, so a weak model sets a lower bar."""
-    if not logistic:
+def _share_that_matters(fixed_dispersion: bool, explained: float, limits: Thresholds) -> float:
+    """Where the dispersion is fixed, most of the deviance is luck, so a weak model sets a lower bar."""
+    if not fixed_dispersion:
         return limits.curve_share
-    return float(np.clip(explained * _OF_THE_EXPLAINED, limits.curve_share_logistic / 3, limits.curve_share_logistic))
+    share = explained * limits.curve_share_of_explained
+    return float(np.clip(share, limits.least_curve_share_logistic, limits.curve_share_logistic))
 
 
-def _explained(fit: Fit) -> float:
-    return fit.null_deviance / fit.deviance - 1
-
-
-def _least_share(study: Study) -> float:
-    return _enough(study.design.logistic, _explained(study.fit), study.settings.thresholds) / 2
+def _is_worth_confirming(study: Study, p: float, share: float) -> bool:
+    fit, limits = study.fit, study.settings.thresholds
+    enough = _share_that_matters(study.family.fixed_dispersion, fit.explained / fit.deviance, limits)
+    return p < max(_WORTH_CONFIRMING, limits.evidence, limits.search_evidence) and share > enough / 2
 
 
 def _reset(study: Study) -> tuple[Test | None, float, float]:
-    fit = study.fit
-    predicted = fit.linear_predictor - (fit.linear_predictor.mean() if study.design.intercept else 0)
+    """The test of the linear predictor's square and cube, their share, and the p-value once it is confirmed."""
+    fit, offset = study.fit, study.design.response.offset
+    predicted = fit.linear_predictor if offset is None else fit.linear_predictor - offset
+    predicted = predicted - (predicted.mean() if study.spec.intercept else 0)
     size = np.sqrt(np.mean(predicted**2))
-    if size <= 1e-9 * study.design.y.std():
+    if size <= 1e-9 * study.family.effect_unit(study.design.y):
         return None, np.nan, np.nan
     predicted /= size
     powers = np.array([predicted**2, predicted**2 * predicted]).T
@@ -84,88 +95,94 @@ def _reset(study: Study) -> tuple[Test | None, float, float]:
     if test is None:
         return None, np.nan, np.nan
     p, share = test.p, share_taken(fit, gain, df)
-    if p < _WORTH_CONFIRMING and share > _least_share(study):
+    if _is_worth_confirming(study, p, share):
         p, share = _confirmed(fit, powers, p, share)
     return test, share, p
 
 
-def _curvature(study: Study) -> list[Row]:
-    design, fit = study.design, study.fit
-    lead = lead_columns(study)
+def _curvature(study: Study) -> list[Curvature]:
+    """Each numeric predictor's better shape, the clearest first."""
+    fit, lead = study.fit, lead_columns(study)
     if not lead:
         return []
-    at = list(lead.values())
-    knots = knots_of(design.matrix[np.ix_(study.shown, np.array(at))])
-
-    def sums(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        bends = bends_of(design.matrix[rows].T[at], knots)
-        if fit.root_weights is not None:
-            bends *= fit.root_weights[rows]
-        cross = bends.reshape(3 * len(at), -1) @ fit.weighted(design.matrix[rows], rows)
-        return bends @ bends.swapaxes(1, 2), cross, bends @ fit.residuals[rows]
-
-    by_block = zip(*thread_map(sums, design.blocks(100_000)), strict=True)
-    gram, cross, score = (reduce(np.add, parts) for parts in by_block)
-    cross = (cross @ fit.whitener).reshape(len(at), 3, -1).swapaxes(1, 2)
-    offers = [fit.gain_from(gram[:, :size, :size], cross[..., :size], score[:, :size]) for size in (1, 3)]
-
-    rows: list[Row] = []
+    offers, found = _gains(study, list(lead.values())), []
     for k, name in enumerate(lead):
-        tests = [
-            (fit.test_added(float(gain[k]), int(df[k])), float(gain[k]), size)
-            for (gain, df), size in zip(offers, (1, 3), strict=True)
+        shapes = [
+            Curvature(
+                name=name,
+                statistic=test.statistic,
+                df=test.df,
+                p=test.p,
+                shape=shape,
+                share=share_taken(fit, gains[k], test.df),
+                adjusted_p=np.nan,
+            )
+            for shape, (gains, dfs) in zip(_SHAPES, offers, strict=True)
+            if (test := fit.test_added(float(gains[k]), int(dfs[k])))
         ]
-        if possible := [(test.p, test, gain, size) for test, gain, size in tests if test]:
-            _, test, gain, size = min(possible, key=lambda entry: entry[0])
-            shape = "square" if size == 1 else "bends"
-            rows.append(test_row(name, test) | {"shape": shape, "share": share_taken(fit, gain, test.df), "place": k})
-    rows.sort(key=lambda row: (row["p"], -row["share"]))
-    tried = 2 * len(rows)
-    for rank, row in enumerate(rows):
-        k, p = row.pop("place"), row["p"]
-        if rank < _MOST_CONFIRMED and p * tried < _WORTH_CONFIRMING and row["share"] > _least_share(study):
-            bends = bends_in(study, design.matrix[:, at[k]])[:, : 1 if row["shape"] == "square" else 3]
-            p, row["share"] = _confirmed(fit, bends, p, row["share"])
-        row["adjusted_p"] = min(p * tried, 1)
-    return rows
+        found += sorted(shapes, key=lambda row: row.p)[:1]
+    found.sort(key=lambda row: (row.p, -row.share))
+    tried, table = len(_SHAPES) * len(found), []
+    for rank, row in enumerate(found):
+        p, share = row.p, row.share
+        if rank < _MOST_CONFIRMED and _is_worth_confirming(study, p * tried, share):
+            columns = curve_columns(study, study.design.matrix.column(lead[row.name]))
+            p, share = _confirmed(fit, columns[:, : _SHAPES[row.shape]], p, share)
+        table.append(replace(row, share=share, adjusted_p=min(p * tried, 1)))
+    return table
 
 
-def judge(result: CheckResult, limits: Thresholds) -> Judgement:
-    m, table = result.metrics, result.tables["curvature"]
-    enough = _enough(m["logistic"], m["explained_to_unexplained"], limits)
-    curved = [row for row in table if row["adjusted_p"] < limits.search_evidence and row["share"] >= enough]
+def _gains(study: Study, at: list[int]) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each shape, the fall in deviance and its df when the design's columns `at` are each given it in turn."""
+    matrix, fit = study.design.matrix, study.fit
+    knots = quartile_knots(matrix.take(shown_rows(study))[:, at])
+
+    def sums(rows: slice, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        basis = curve_basis(x.T[at], knots)
+        if fit.root_weights is not None:
+            basis *= fit.root_weights[rows]
+        cross = basis.reshape(3 * len(at), -1) @ fit.weighted(x, rows)
+        return basis @ basis.swapaxes(1, 2), cross, basis @ fit.residuals[rows]
+
+    gram, cross, score = matrix.sum(sums, relative_size=0.5)
+    cross = (cross @ fit.whitener).reshape(len(at), 3, -1).swapaxes(1, 2)
+    return [fit.gain_from(gram[:, :size, :size], cross[..., :size], score[:, :size]) for size in _SHAPES.values()]
+
+
+def judge(m: Linearity, limits: Thresholds) -> Judgement:
+    enough = _share_that_matters(m.fixed_dispersion, m.explained_to_unexplained, limits)
+    curved = [row for row in m.curvature if row.adjusted_p < limits.search_evidence and row.share >= enough]
     if curved:
-        curved.sort(key=lambda row: -row["share"])
-        share, columns = curved[0]["share"], [row["name"] for row in curved]
-        yield Finding(
-            "nonlinearity", "critical" if share >= limits.dominant_curve_share else "warning", columns, {"share": share}
-        )
-    elif m["reset_confirmed_p"] < limits.evidence and m["reset_share"] >= enough:
-        yield Finding("nonlinearity", "warning", [], {"share": m["reset_share"]}, "overall")
+        curved.sort(key=lambda row: -row.share)
+        columns, facts = [row.name for row in curved], CurveShare(share=curved[0].share)
+        dominant = facts.share >= limits.dominant_curve_share
+        yield Finding("nonlinearity", "critical" if dominant else "warning", columns, facts)
+    elif m.reset_confirmed_p < limits.evidence and m.reset_share >= enough:
+        yield Finding("nonlinearity", "warning", [], CurveShare(share=m.reset_share), "overall")
     else:
-        rejecting = [row["share"] for row in table if row["p"] * 2 * len(table) < m["alpha"]]
-        rejecting += [m["reset_share"]] * (m["reset_p"] < m["alpha"])
+        rejecting = [row.share for row in m.curvature if row.p * len(_SHAPES) * len(m.curvature) < m.alpha]
+        rejecting += [m.reset_share] if m.reset_p < m.alpha else []
         if not rejecting:
             yield remark("straight")
         else:
             yield remark("slight" if max(rejecting) < enough else "weak-evidence", share=max(rejecting))
 
 
-def plot(study: Study, result: CheckResult, findings: list[Finding]) -> dict[str, Chart]:
-    fit, shown = study.fit, study.shown
-    if study.design.logistic:
-        overall = _binned(study)
+def plot(study: Study, m: Linearity, findings: list[Finding]) -> dict[str, Chart]:
+    fit, shown, binned = study.fit, shown_rows(study), is_too_coarse_to_scatter(study)
+    if binned:
+        charts = {"residuals": Chart([_binned(study)], {"binned": True})}
     else:
         x, y = fit.fitted[shown], fit.residuals[shown]
         overall = Panel("residuals", [layer("hline", y=[0], tone="muted"), points(x, y), *smooth(x, y)])
-    charts = {"residuals": Chart([overall], {} if study.design.logistic else {"shown": len(shown)})}
+        charts = {"residuals": Chart([overall], {"binned": False, "shown": len(shown)})}
     curved = [name for finding in findings for name in finding.columns]
-    names = list(dict.fromkeys(curved + [row["name"] for row in result.tables["curvature"]]))
-    if len(study.design.formula.predictors) > 1 and names:
+    names = list(dict.fromkeys(curved + [row.name for row in m.curvature]))
+    if len(study.spec.formula.predictors) > 1 and names:
         drawn = names[: _MOST_PANELS if len(curved) > _PANELS or len(names) <= _MOST_PANELS else _PANELS]
         params = {"drawn": len(drawn), "total": len(names)}
-        params |= {} if study.design.logistic else {"shown": min(len(shown), _POINTS_A_PANEL)}
-        charts["partial"] = Chart([_partial(study, name) for name in drawn], params)
+        params |= {} if binned else {"shown": min(len(shown), _POINTS_A_PANEL)}
+        charts["partial"] = Chart([_partial(study, name, binned) for name in drawn], params)
     return charts
 
 
@@ -175,22 +192,30 @@ def _binned(study: Study) -> Panel:
     bins = equal_bins(fitted, int(np.clip(np.sqrt(len(fitted)), 4, 40)))
     size = np.bincount(bins)
     middle, residual = np.bincount(bins, fitted) / size, np.bincount(bins, study.design.y - fitted) / size
-    margin = 2 * np.sqrt(np.bincount(bins, fitted * (1 - fitted))) / size
+    margin = 2 * np.sqrt(np.bincount(bins, study.family.variance(fitted))) / size
     layers = [layer("band", middle, low=-margin, high=margin, tone="muted"), layer("hline", y=[0], tone="muted")]
     return Panel("binned", [*layers, points(middle, residual)])
 
 
-def _partial(study: Study, name: str) -> Panel:
+def _partial(study: Study, name: str, binned: bool) -> Panel:
+    """The predictor's part of the linear predictor, plus the working residuals."""
     design, fit = study.design, study.fit
-    own, x = design.own_columns[name], numbers(design.table.columns[name])
-    rows = slice(None) if design.logistic else study.shown[:_POINTS_A_PANEL]
-    x, part = x[rows], design.matrix[rows, :][:, own] @ fit.coefficients[own]
-    if isinstance(fit, LogisticFit):
-        bins = equal_bins(x, int(np.clip(len(x) // 30, 4, 24)))
-        x, part, total = (np.bincount(bins, fit.weights * values) for values in (x, part, np.ones(len(x))))
+    rows = ALL_ROWS if binned else shown_rows(study)[:_POINTS_A_PANEL]
+    x = numbers(design.table.columns[name])[rows]
+    part = np.sum([design.matrix.column(j)[rows] * fit.coefficients[j] for j in study.spec.own_columns[name]], axis=0)
+    if binned:
+        bins, weights = equal_bins(x, int(np.clip(len(x) // 30, 4, 24))), study.family.weights(fit.linear_predictor)
+        x, part, total = (np.bincount(bins, weights.clip(1e-300) * values) for values in (x, part, np.ones(len(x))))
         x, part = x / total, part / total
-        layers = [points(x, part + np.bincount(bins, design.y - fit.fitted) / np.maximum(total, 0.5))]
+        layers = [points(x, part + np.bincount(bins, fit.weighted(fit.residuals)) / np.maximum(total, 0.5))]
     else:
-        layers = [points(x, part + fit.residuals[rows]), *smooth(x, part + fit.residuals[rows])]
+        y = part + fit.working_residuals[rows]
+        layers = [points(x, y), *smooth(x, y)]
     along = np.argsort(x)[np.unique(np.linspace(0, len(x) - 1, 60).astype(int))]
-    return Panel("partial", [*layers, layer("line", x[along], part[along], tone="muted")], {"column": name})
+    line = layer("line", x[along], part[along], tone="muted")
+    return Panel("binned_partial" if binned else "partial", [*layers, line], {"column": name})
+
+
+CHECK = Check(
+    record=Linearity, access=Access.COEFFICIENTS, needs=(needs.residuals,), measure=measure, judge=judge, plot=plot
+)

@@ -5,64 +5,62 @@ influence check's business. A missed curve makes residuals lopsided, and errors 
 so neither is held against the errors.
 """
 
+from typing import Literal
+
 import numpy as np
 from scipy import special
 
-from reportgen.checks.base import Judgement, remark, require_linear, require_residuals, test_row
-from reportgen.checks.bends import NO_ROWS, missed_curve
-from reportgen.checks.layers import layer
-from reportgen.checks.spread import local_spread
-from reportgen.model.fit import Test, chi_squared_test
-from reportgen.model.study import Study
-from reportgen.results import Chart, CheckResult, Finding, Panel
-from reportgen.settings import Thresholds
+from reportgen.checks import needs
+from reportgen.checks.base import Check, Judgement, remark, row_for
+from reportgen.checks.support.curves import NO_ROWS, missed_curve
+from reportgen.checks.support.layers import layer
+from reportgen.checks.support.spread import local_spread
+from reportgen.model.solvers.significance import chi_squared_test
+from reportgen.results import Chart, Finding, Panel
+from reportgen.results.facts import ResidualShape
+from reportgen.results.measurements.fit import TestRow
+from reportgen.results.measurements.residuals import Normality
+from reportgen.study import Access, Study
+from reportgen.thresholds import Thresholds
 
 _MOST_SHAPIRO_ROWS = 5000  # Royston's approximation of the p-value holds up to here
 _FEWEST_OMNIBUS_ROWS = 8
 _FEWEST_ROWS_TO_TRIM = 20
 _TRIMMED = 0.005
-_FEW_ROWS = 50
-_MANY_ROWS = 200
 _QUANTILES_DRAWN = 400
 
 
-def measure(study: Study) -> CheckResult:
+def measure(study: Study) -> Normality:
     from scipy import stats
 
-    require_linear(study)
-    require_residuals(study)
     residuals = np.sort(study.fit.residuals) / np.sqrt(study.fit.dispersion)
     rows = len(residuals)
     skew, kurtosis = _shape(residuals)
     w, shapiro_p = stats.shapiro(residuals)
-    shapiro = Test(w, 0, shapiro_p if rows <= _MOST_SHAPIRO_ROWS else np.nan)
+    shapiro = TestRow(name="shapiro", statistic=w, df=None, p=shapiro_p if rows <= _MOST_SHAPIRO_ROWS else np.nan)
     jarque_bera = chi_squared_test(rows * (skew**2 / 6 + (kurtosis - 3) ** 2 / 24), 2)
     omnibus = chi_squared_test(stats.normaltest(residuals).statistic if rows >= _FEWEST_OMNIBUS_ROWS else np.nan, 2)
     core_skew, core_kurtosis = _core_shape(residuals)
-    metrics = {
-        "shapiro_w": w,
-        "shapiro_p": shapiro.p,
-        "jarque_bera": jarque_bera.statistic,
-        "jarque_bera_p": jarque_bera.p,
-        "omnibus": omnibus.statistic,
-        "omnibus_p": omnibus.p,
-        "skew": skew,
-        "kurtosis": kurtosis,
-        "core_skew": core_skew,
-        "core_kurtosis": core_kurtosis,
-        "explained_by": _explanation(study) if _fault(core_skew, core_kurtosis, study.settings.thresholds) else None,
-        "rows": rows,
-        "alpha": study.settings.alpha,
-    }
-    tests = [
-        test_row("shapiro", shapiro) | {"df": None},
-        test_row("jarque_bera", jarque_bera),
-        test_row("omnibus", omnibus),
-    ]
-    return CheckResult(metrics=metrics, tables={"tests": tests})
+    return Normality(
+        shapiro_w=w,
+        shapiro_p=shapiro.p,
+        jarque_bera=jarque_bera.statistic,
+        jarque_bera_p=jarque_bera.p,
+        omnibus=omnibus.statistic,
+        omnibus_p=omnibus.p,
+        skew=skew,
+        kurtosis=kurtosis,
+        core_skew=core_skew,
+        core_kurtosis=core_kurtosis,
+        explained_by=_explanation(study) if _fault(core_skew, core_kurtosis, study.settings.thresholds) else None,
+        rows=rows,
+        alpha=study.settings.alpha,
+        tests=[shapiro, row_for("jarque_bera", jarque_bera), row_for("omnibus", omnibus)],
+    )
 
 
 def _shape(values: np.ndarray) -> tuple[float, float]:
+    """Skew m₃ / m₂^1.5 and kurtosis m₄ / m₂², from the central moments."""
     centred = values - values.mean()
     squares = centred**2
     variance = squares.mean()
@@ -78,7 +76,7 @@ def _fault(skew: float, kurtosis: float, limits: Thresholds) -> str | None:
     return "skewed" if abs(skew) >= limits.skew else "tails" if kurtosis >= limits.kurtosis else None
 
 
-def _explanation(study: Study) -> str | None:
+def _explanation(study: Study) -> Literal["curve", "uneven"] | None:
     """The other flaw, if any, without which the residuals would be near enough to normal."""
     residuals = study.fit.residuals
 
@@ -92,22 +90,21 @@ def _explanation(study: Study) -> str | None:
     return None
 
 
-def judge(result: CheckResult, limits: Thresholds) -> Judgement:
-    m = result.metrics
-    p = m["jarque_bera_p"] if np.isnan(m["shapiro_p"]) else m["shapiro_p"]
-    fault = _fault(m["core_skew"], m["core_kurtosis"], limits)
-    if p < limits.evidence and fault and m["explained_by"]:
-        yield remark(m["explained_by"])
+def judge(m: Normality, limits: Thresholds) -> Judgement:
+    p = m.jarque_bera_p if np.isnan(m.shapiro_p) else m.shapiro_p
+    fault = _fault(m.core_skew, m.core_kurtosis, limits)
+    if p < limits.evidence and fault and m.explained_by:
+        yield remark("curve" if m.explained_by == "curve" else "uneven")
     elif p < limits.evidence and fault:
-        params = {"skew": m["skew"], "kurtosis": m["kurtosis"], "many_rows": m["rows"] >= _MANY_ROWS}
-        yield Finding("non-normal", "warning", [], params, fault)
-    elif any(row["p"] < m["alpha"] for row in result.tables["tests"]):
+        facts = ResidualShape(skew=m.skew, kurtosis=m.kurtosis, many_rows=m.rows >= limits.many_rows)
+        yield Finding("non-normal", "warning", [], facts, fault)
+    elif any(row.p < m.alpha for row in m.tests):
         yield remark("weak-evidence" if fault else "slight")
     else:
-        yield remark("inconclusive" if m["rows"] < _FEW_ROWS else "normal")
+        yield remark("inconclusive" if m.rows < limits.normality_rows else "normal")
 
 
-def plot(study: Study, result: CheckResult, findings: list[Finding]) -> dict[str, Chart]:
+def plot(study: Study, m: Normality, findings: list[Finding]) -> dict[str, Chart]:
     residuals = np.sort(study.fit.standardised[~study.fit.pinned])
     rows = len(residuals)
     ranks = np.arange(rows)
@@ -130,3 +127,13 @@ def plot(study: Study, result: CheckResult, findings: list[Finding]) -> dict[str
     bell = np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi) * rows * (edges[1] - edges[0])
     histogram = [layer("columns", (edges[1:] + edges[:-1]) / 2, counts), layer("line", grid, bell, tone="second")]
     return {"normality": Chart([Panel("qq", qq), Panel("histogram", histogram)])}
+
+
+CHECK = Check(
+    record=Normality,
+    access=Access.COEFFICIENTS,
+    needs=(needs.normal_errors, needs.residuals),
+    measure=measure,
+    judge=judge,
+    plot=plot,
+)

@@ -4,60 +4,88 @@ Information gain is the mutual information, in bits, after cutting numbers into 
 Miller-Madow (1955) allowance for chance.
 """
 
+from typing import get_args
+
 import numpy as np
 from scipy import special
 
-from reportgen.checks.base import Judgement, NotApplicable, remark
-from reportgen.checks.layers import equal_bins
-from reportgen.model.ablation import ablate
-from reportgen.model.coding import numbers
-from reportgen.model.logistic import LogisticFit
-from reportgen.model.scores import standard_error
-from reportgen.model.study import Study
-from reportgen.results import CheckResult, Row
-from reportgen.settings import Thresholds
+from reportgen.checks import needs
+from reportgen.checks.base import Check, Judgement, remark
+from reportgen.checks.support.layers import equal_bins
+from reportgen.explore.ablation import ablate
+from reportgen.model.spec.coding import numbers
+from reportgen.model.validation.scores import standard_error
+from reportgen.results.measurements.prediction import PredictorWorth, Worth, Worthiness
+from reportgen.study import Access, Study
+from reportgen.thresholds import Thresholds
 
-_FEWEST_ROWS = 20
 _MOST_BINS = 8
-_NOTICEABLE = 0.002  # as a share of the squared error
 
 
-def measure(study: Study) -> CheckResult:
+def measure(study: Study) -> Worth:
+    sample, alpha, limits = study.sample, study.settings.alpha, study.settings.thresholds
+    names = sample.spec.formula.predictors
+    losses, model_p = _losses(study)
+    bits, related_p = _alone(sample)
+    related, significant = _discoveries(related_p, alpha), _discoveries(model_p, alpha)
+    least_noticed = limits.noticeable_loss * max(1 - sample.validation.score.skill, 1e-6)
+
+    def kind(k: int, loss: float, loss_se: float) -> Worthiness:
+        noticeable, errors = loss > least_noticed, 1 if related[k] else limits.unrelated_loss_errors
+        if noticeable and (significant[k] or loss > errors * loss_se):
+            return "useful"
+        if related[k] or significant[k]:
+            return "related" if np.isnan(loss) else "redundant"
+        return "unrelated" if np.isnan(loss) or (noticeable and model_p[k] < alpha) else "useless"
+
+    table = []
+    for k, name in enumerate(names):
+        loss, se = losses[k].mean(), standard_error(losses[k])
+        table.append(
+            PredictorWorth(
+                name=name,
+                information_gain=bits[k],
+                related_p=related_p[k],
+                loss=loss,
+                loss_se=se,
+                kind=kind(k, loss, se),
+            )
+        )
+    table.sort(key=lambda row: (-np.nan_to_num(row.loss), -row.information_gain))
+    return Worth(rows=len(sample.design), sampled=sample is not study, predictors=table)
+
+
+def _losses(study: Study) -> tuple[np.ndarray, np.ndarray]:
+    """As `ablate` gives them, or NaN where the folds' fits would mean nothing."""
     sample = study.sample
-    design, names = sample.design, sample.design.formula.predictors
-    if len(design) < _FEWEST_ROWS:
-        raise NotApplicable("few-rows", rows=_FEWEST_ROWS)
-    if len(names) < 2:
-        raise NotApplicable("lone-predictor")
+    fit, folds, count = sample.fit, sample.folds, len(sample.spec.formula.predictors)
+    trainable = sample.spec.width < min(len(folds.rows(split.train)) for split in folds.outer)
+    if not trainable or fit.perfect or fit.separated_rows.mean() > 0.5:
+        return np.full((count, 2), np.nan), np.ones(count)
+    return ablate(study.exploration.sample, sample.validation.scorer, fit.excess_variance)
+
+
+def _alone(sample: Study) -> tuple[np.ndarray, np.ndarray]:
+    """Each predictor's information gain, and the p-value of its link to the target by bins or in a straight line."""
+    design, factors = sample.design, sample.centred
     bins = int(np.clip(np.sqrt(len(design) / 10), 2, _MOST_BINS))
-    target = design.y.astype(int) if design.logistic else equal_bins(design.y, bins)
-    trainable = len(design.names) < min(len(sample.folds.rows(split.train)) for split in sample.folds.outer)
-    separated = sample.fit.perfect or (isinstance(sample.fit, LogisticFit) and sample.fit.separated_rows.mean() > 0.5)
-    unknown = np.full((len(names), 2), np.nan), np.ones(len(names))
-    losses, model_p = ablate(design, sample.scorer) if trainable and not separated else unknown
-    correlation = sample.centred.unit_columns[:, -1] @ sample.centred.unit_columns
-    table: list[Row] = []
-    for name, loss in zip(names, losses, strict=True):
+    target = _classes(design.response.per_exposure, bins)
+    correlation, found = factors.unit_columns[:, -1] @ factors.unit_columns, []
+    for name in sample.spec.formula.predictors:
         column = design.table.columns[name]
         bits, p = _information(column.values if column.levels else equal_bins(numbers(column), bins), target)
-        if not column.levels and (own := sample.centred.design.own_columns.get(name)):
+        if not column.levels and (own := factors.spec.own_columns.get(name)):
             r2 = min(correlation[own[0]] ** 2, 1)
             p = 2 * min(p, special.betainc((len(design) - 2) / 2, 0.5, 1 - r2))
-        row: Row = {"name": name, "information_gain": bits, "related_p": min(p, 1)}
-        table.append(row | {"loss": loss.mean(), "loss_se": standard_error(loss)})
-    related = _discoveries(np.array([row["related_p"] for row in table]), study.settings.alpha)
-    significant = _discoveries(model_p, study.settings.alpha)
-    for row, alone, in_model, p in zip(table, related, significant, model_p, strict=True):
-        loss, known = row["loss"], not np.isnan(row["loss"])
-        noticeable = loss > _NOTICEABLE * max(1 - sample.score.skill, 1e-6)
-        if noticeable and (in_model or loss > (1 if alone else 3) * row["loss_se"]):
-            row["kind"] = "useful"
-        elif alone or in_model:
-            row["kind"] = "redundant" if known else "related"
-        else:
-            row["kind"] = "useless" if known and not (noticeable and p < study.settings.alpha) else "unrelated"
-    table.sort(key=lambda row: (-np.nan_to_num(row["loss"]), -row["information_gain"]))
-    return CheckResult(metrics={"rows": len(design), "sampled": sample is not study}, tables={"predictors": table})
+        found.append((bits, min(p, 1)))
+    gains, p_values = np.array(found).T
+    return gains, p_values
+
+
+def _classes(y: np.ndarray, bins: int) -> np.ndarray:
+    """Equal-sized bins. Where ties leave only one, the lowest value is set against the rest."""
+    classes = equal_bins(y, bins)
+    return classes if classes.any() else (y > y.min()).astype(int)
 
 
 def _discoveries(p: np.ndarray, rate: float) -> np.ndarray:
@@ -67,6 +95,7 @@ def _discoveries(p: np.ndarray, rate: float) -> np.ndarray:
 
 
 def _information(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
+    """(G - df) / (2 n log 2) bits, from the G statistic of two columns of classes; and Pearson's p-value."""
     width = y.max() + 1
     counts = np.bincount(x.astype(int) * width + y, minlength=(int(x.max()) + 1) * width).reshape(-1, width)
     counts = counts[counts.any(axis=1)]
@@ -77,7 +106,17 @@ def _information(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
     return max(g - df, 0) / (2 * len(y) * np.log(2)), float(p)
 
 
-def judge(result: CheckResult, limits: Thresholds) -> Judgement:
-    for kind in ("useful", "related", "redundant", "useless", "unrelated"):
-        if names := [row["name"] for row in result.tables["predictors"] if row["kind"] == kind]:
+def judge(m: Worth, limits: Thresholds) -> Judgement:
+    for kind in get_args(Worthiness):
+        if names := [row.name for row in m.predictors if row.kind == kind]:
             yield remark(kind, columns=names)
+
+
+CHECK = Check(
+    record=Worth,
+    access=Access.COEFFICIENTS,
+    needs=(needs.a_solution, needs.rows_to_rank_predictors, needs.several_predictors),
+    measure=measure,
+    judge=judge,
+    judges_remedies=False,
+)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from reportgen.api import Audit
     from reportgen.results import CheckResult, ModelSummary
 
-_STEPS = 19  # the checks, the two stages of advice, and writing; counting them would load the statistics
+_STEPS = 20  # the checks, the two stages of advice, and writing; counting them would load the statistics
 
 
 @click.command(cls=GroupedCommand)
@@ -76,6 +76,8 @@ def _audit_and_write(
 def outcome(result: "Audit", settings: Settings) -> Exit:
     from reportgen.jobs.standing import faults, reaches_gate
 
+    if click.get_current_context().params["debug"]:
+        click.echo("".join(check.traceback for check in result.checks.values()), err=True, nl=False)
     for fault in faults(result):
         complain("Error", fault)
     return Exit.FAULT if faults(result) else Exit.FINDINGS if reaches_gate(result, settings.fail_on) else Exit.DONE

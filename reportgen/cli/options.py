@@ -10,7 +10,7 @@ import click
 from reportgen.cli.exits import Exit, complain
 from reportgen.cli.usage import typed_language, usage_mistake
 from reportgen.errors import in_language
-from reportgen.settings import Settings
+from reportgen.settings import Settings, flag_of
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -46,7 +46,7 @@ def _as_option(option: Field) -> Decorator:
     repeats = get_origin(option.type) is tuple
     default = f" Default: {option.default}." if option.default not in (None, ()) or option.type is int else ""
     text = option.metadata["help"] + (" Repeatable." if repeats else "" if kind is bool else default)
-    flag = "--" + option.name.replace("_", "-")
+    flag = flag_of(option.name)
     if kind is bool:
         return click.option(flag, is_flag=True, help=text)
     return click.option(flag, type=kind, multiple=repeats, metavar=option.metadata["metavar"], help=text)

@@ -5,22 +5,28 @@ from collections.abc import Sequence
 
 from scipy import special
 
-from reportgen.results import AuditRecord, Row
+from reportgen.results import AuditRecord
+from reportgen.results.measurements.fit import Coefficient, FitSummary
+from reportgen.results.model import TermSummary
 
 
 def same_question(first: AuditRecord, second: AuditRecord) -> bool:
     """Whether two audits explain the same thing, so that their scores and coefficients can be compared."""
-    one, other = ((a.model.family, a.model.target["name"], a.model.event) for a in (first, second))
+    one, other = ((a.model.family, a.model.target.name, a.model.event, a.model.exposure) for a in (first, second))
     return one == other
 
 
-def comparable(audit: AuditRecord, reference: AuditRecord) -> dict[str, Row]:
+def coefficients_of(audit: AuditRecord) -> list[Coefficient]:
+    return fit.coefficients if (fit := audit.measured(FitSummary)) else []
+
+
+def comparable(audit: AuditRecord, reference: AuditRecord) -> dict[str, Coefficient]:
     """The estimated coefficients that mean in `audit` what they do in `reference`."""
     own, theirs = _meanings(audit), _meanings(reference)
     return {
-        row["name"]: row
-        for row in audit.checks["fit"].tables.get("coefficients", [])
-        if row["se"] and math.isfinite(row["se"]) and row["name"] in theirs and own[row["name"]] == theirs[row["name"]]
+        row.name: row
+        for row in coefficients_of(audit)
+        if row.se and math.isfinite(row.se) and row.name in theirs and own[row.name] == theirs[row.name]
     }
 
 
@@ -28,30 +34,31 @@ def _meanings(audit: AuditRecord) -> dict[str, object]:
     """What each coefficient is measured against: the reference levels of its term, and of those it interacts in."""
     terms = audit.model.terms
 
-    def baseline(among: list[Row]) -> set[tuple[str, str]]:
-        return {(f["name"], f["levels"][0] if "levels" in f else "") for term in among for f in term["factors"]}
+    def baseline(among: list[TermSummary]) -> set[tuple[str, str]]:
+        return {(f.name, f.levels[0] if f.levels else "") for term in among for f in term.factors}
 
-    def is_rescaled(term: Row) -> bool:
+    def is_rescaled(term: TermSummary) -> bool:
         # Orthogonal polynomials are built afresh from each sample.
-        return any(factor["form"] == "poly" and not factor["raw"] for factor in term["factors"])
+        return any(factor.form == "poly" and not factor.raw for factor in term.factors)
 
-    factors = [{factor["name"] for factor in term["factors"]} for term in terms]
+    factors = [{factor.name for factor in term.factors} for term in terms]
     interactions = [(term, names) for term, names in zip(terms, factors, strict=True) if len(names) > 1]
     meanings: dict[str, object] = {"Intercept": object() if any(map(is_rescaled, terms)) else baseline(terms)}
     for term, names in zip(terms, factors, strict=True):
         related = [term, *(other for other, its_names in interactions if names < its_names)]
-        meanings |= dict.fromkeys(term["coefficients"], object() if is_rescaled(term) else baseline(related))
+        meanings |= dict.fromkeys(term.coefficients, object() if is_rescaled(term) else baseline(related))
     return meanings
 
 
-def disagreement(rows: Sequence[Row], df: float) -> float:
+def disagreement(rows: Sequence[Coefficient], df: float) -> float:
     """The p-value of independent estimates being of one value: Cochran's Q, as an F to allow for estimated errors."""
-    unit = min(row["se"] for row in rows)
-    weights = [(unit / row["se"]) ** 2 for row in rows]
-    centre = sum(weight * row["estimate"] for weight, row in zip(weights, rows, strict=True)) / sum(weights)
-    q = sum(((row["estimate"] - centre) / row["se"]) ** 2 for row in rows)
+    unit = min(row.se for row in rows)
+    weights = [(unit / row.se) ** 2 for row in rows]
+    centre = sum(weight * row.estimate for weight, row in zip(weights, rows, strict=True)) / sum(weights)
+    q = sum(((row.estimate - centre) / row.se) ** 2 for row in rows)
     return float(special.fdtrc(len(rows) - 1, df, q / (len(rows) - 1)))
 
 
 def least_df(audits: Sequence[AuditRecord]) -> float:
-    return max(1, min(audit.checks["fit"].metrics.get("df_residual") or 1 for audit in audits))
+    fits = (audit.measured(FitSummary) for audit in audits)
+    return max(1, min(fit.df_residual if fit else 1 for fit in fits))

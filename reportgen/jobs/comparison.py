@@ -1,12 +1,16 @@
 """The segments of one table side by side: what their overview keeps as checks["segments"]."""
 
-from dataclasses import asdict
+import math
 
 from reportgen.errors import OutputError, ReportgenError
 from reportgen.jobs.coefficients import comparable, disagreement, least_df
 from reportgen.jobs.names import slugs
 from reportgen.jobs.standing import concerns, faults
-from reportgen.results import AuditRecord, CheckResult, Row
+from reportgen.results import AuditRecord, CheckResult
+from reportgen.results.measurements.fit import Coefficient
+from reportgen.results.measurements.prediction import Overfit
+from reportgen.results.measurements.runs import EffectDifference, Segment, SegmentCoefficient, SegmentFinding, Segments
+from reportgen.settings import Settings
 
 
 def compare_segments(
@@ -15,47 +19,56 @@ def compare_segments(
     audits = {name: result for name, result in results.items() if isinstance(result, AuditRecord)}
     files = slugs(sizes)
     estimates = {name: comparable(audit, whole) for name, audit in audits.items()}
-    kept = ("name", "estimate", "se", "ci_low", "ci_high")
-    tables = {
-        "segments": [{"name": name, "rows": sizes[name]} | _standing(results[name], files[name]) for name in sizes],
-        "findings": [
-            {"name": concern.code, "segment": name} | {k: asdict(concern)[k] for k in ("severity", "muted", "change")}
+    comparison = Segments(
+        column=column,
+        audited=len(audits),
+        segments=[_segment(name, rows, results[name], files[name]) for name, rows in sizes.items()],
+        findings=[
+            SegmentFinding(name=c.code, segment=name, severity=c.severity, muted=c.muted, change=c.change)
             for name, audit in audits.items()
-            for concern in concerns(audit)
+            for c in concerns(audit)
         ],
-        "coefficients": [
-            {key: row[key] for key in kept} | {"segment": name}
+        coefficients=[
+            SegmentCoefficient(
+                name=c.name, estimate=c.estimate, se=c.se, ci_low=c.ci_low, ci_high=c.ci_high, segment=name
+            )
             for name, rows in estimates.items()
-            for row in rows.values()
+            for c in rows.values()
         ],
-        "differences": _differences(whole, audits, estimates),
-    }
-    return CheckResult(metrics={"column": column, "segments": len(sizes), "audited": len(audits)}, tables=tables)
+        differences=_differences(whole, audits, estimates),
+    )
+    return CheckResult(measurement=comparison)
 
 
-def _standing(result: AuditRecord | ReportgenError, slug: str) -> Row:
+def _segment(name: str, rows: int, result: AuditRecord | ReportgenError, slug: str) -> Segment:
     if isinstance(result, ReportgenError):
-        return {"slug": None, "error": str(result), "fault": str(result) if isinstance(result, OutputError) else None}
-    return {
-        "slug": slug,
-        "error": None,
-        "fault": " ".join(faults(result)) or None,
-        "rows_used": result.data.rows_used,
-        "cv_score": result.checks["overfit"].metrics.get("cv_score"),
-        "cv_se": result.checks["overfit"].metrics.get("cv_se"),
-    } | asdict(result.verdicts)
+        fault = str(result) if isinstance(result, OutputError) else None
+        return Segment(name=name, rows=rows, slug=None, error=str(result), fault=fault)
+    scores = result.measured(Overfit)
+    return Segment(
+        name=name,
+        rows=rows,
+        slug=slug,
+        error=None,
+        fault=" ".join(faults(result)) or None,
+        rows_used=result.data.rows_used,
+        cv_score=scores.cv_score if scores else math.nan,
+        cv_se=scores.cv_se if scores else math.nan,
+        coefficients=result.verdicts.coefficients,
+        predictions=result.verdicts.predictions,
+    )
 
 
-def _differences(whole: AuditRecord, audits: dict[str, AuditRecord], estimates: dict[str, dict[str, Row]]) -> list[Row]:
+def _differences(
+    whole: AuditRecord, audits: dict[str, AuditRecord], estimates: dict[str, dict[str, Coefficient]]
+) -> list[EffectDifference]:
     """Whether each effect differs between segments, the clearest first. `p` allows for the number of effects."""
-    effects = [name for term in whole.model.terms for name in term["coefficients"]]
+    effects = [name for term in whole.model.terms for name in term.coefficients]
     holders = {effect: [name for name in audits if effect in estimates[name]] for effect in effects}
     testable = {effect: names for effect, names in holders.items() if len(names) > 1}
-    rows = []
+    alpha, rows = whole.options.get("alpha", Settings.alpha), []
     for effect, names in testable.items():
         df = least_df([audits[name] for name in names])
         p = min(1.0, len(testable) * disagreement([estimates[name][effect] for name in names], df))
-        rows.append(
-            {"name": effect, "segments": len(names), "p": p, "differs": p < whole.checks["fit"].metrics["alpha"]}
-        )
-    return sorted(rows, key=lambda row: row["p"])
+        rows.append(EffectDifference(name=effect, segments=len(names), p=p, differs=p < alpha))
+    return sorted(rows, key=lambda row: row.p)

@@ -15,9 +15,10 @@ import pydantic
 from reportgen.api import load
 from reportgen.errors import ReportgenError
 from reportgen.jobs.rendered import RenderedAudit, segment_path
-from reportgen.jobs.standing import Concern, concerns, faults, without_flapping
+from reportgen.jobs.standing import Concern, concerns, faults, segments_of, without_flapping
 from reportgen.render.files import write_atomically
-from reportgen.results import AuditRecord, Verdicts
+from reportgen.results import AuditRecord, Verdicts, is_known
+from reportgen.results.measurements.prediction import Overfit
 
 AUDIT_FILE = "audit.json"
 _MANIFEST = "run.json"
@@ -65,9 +66,9 @@ class Run(pydantic.BaseModel, frozen=True):
         audit = product.audit
         target = next(column for column in audit.data.columns if column.role == "target")
         events = target.levels.get(audit.model.event or "")
-        segments = audit.checks["segments"].tables["segments"] if "segments" in audit.checks else []
-        scored = segments or [audit.checks["overfit"].metrics]
-        scores = [row["cv_score"] for row in scored if row.get("cv_score") is not None]
+        segments, overfit = segments_of(audit), audit.measured(Overfit)
+        every = [row.cv_score for row in segments] or [overfit.cv_score if overfit else None]
+        scores = [score for score in every if score is not None and is_known(score)]
         return cls(
             made_by="reportgen",
             name=name,
@@ -81,7 +82,7 @@ class Run(pydantic.BaseModel, frozen=True):
             verdicts=audit.verdicts,
             concerns=without_flapping(concerns(audit), [run.concerns for run in earlier]),
             faults=faults(audit),
-            segments={row["name"]: row["slug"] for row in segments if row["slug"]},
+            segments={row.name: row.slug for row in segments if row.slug},
         )
 
 

@@ -17,9 +17,7 @@ from reportgen.results import AuditRecord
 
 
 def about_run(wording: Wording, run: Run) -> Wording:
-    logistic = run.family == "logistic"
-    measure = "AUC" if logistic else "R²"
-    return wording.sharing(target=run.target, logistic=logistic, measure=measure, segments=len(run.segments))
+    return wording.of_family(run.family).sharing(target=run.target, segments=len(run.segments))
 
 
 def log_line(job: Job, run: Run | None) -> str:

@@ -117,7 +117,7 @@ class TaskRunner:
     """What a worker process does with tasks."""
 
     def load_libraries(self) -> None:
-        importlib.import_module("reportgen.advice.examine")
+        importlib.import_module("reportgen.pipeline")
 
     def run(self, task: Task, environment: dict[str, str]) -> Any:
         # The process may be older than this task's variables.

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from reportgen.advice.examine import examine
-from reportgen.api import Audit, PathLike, audit, entry_point, parse_keywords, write_reports
+from reportgen.api import Audit, PathLike, audit, entry_point, parse_keywords, warn_of_failed_checks, write_reports
 from reportgen.data.reading import read_table
 from reportgen.data.table import Table
 from reportgen.errors import OutputError, ReportgenError
@@ -21,11 +20,13 @@ from reportgen.jobs.history import Baseline
 from reportgen.jobs.names import slugs
 from reportgen.jobs.pool import Pool, Task, result_or_error
 from reportgen.jobs.rendered import RenderedAudit, render_audit, segment_path
-from reportgen.model.prepare import blank_as_level
+from reportgen.jobs.standing import segments_of
+from reportgen.model.rows import blank_as_level
+from reportgen.pipeline import examine
 from reportgen.render.files import write_files
 from reportgen.render.outputs import check_outputs
 from reportgen.results import AuditRecord, Note
-from reportgen.results.plain import as_plain
+from reportgen.results.storage import as_plain
 from reportgen.settings import Settings
 
 if TYPE_CHECKING:
@@ -45,10 +46,10 @@ class SegmentedAudit:
     def save(self, *paths: PathLike, **report_options: Any) -> None:
         """Write the overview to each path, and each segment's report beside it."""
         messages = write_reports(self.overview, paths, report_options)
-        for row in self.overview.checks["segments"].tables["segments"]:
-            if row["slug"]:
-                own_paths = [segment_path(Path(path), row["slug"]) for path in paths]
-                messages += write_reports(self.segments[row["name"]], own_paths, report_options)
+        for row in segments_of(self.overview):
+            if row.slug:
+                own_paths = [segment_path(Path(path), row.slug) for path in paths]
+                messages += write_reports(self.segments[row.name], own_paths, report_options)
         for message in dict.fromkeys(messages):
             warnings.warn(message, stacklevel=2)
 
@@ -62,7 +63,7 @@ def audit_by(
     scheduler: str | None = None,
     **options: Any,
 ) -> SegmentedAudit:
-    """Audit each value of the column `by` apart, and compare them. Takes reports keyword of `audit`.
+    """Audit each value of the column `by` apart, and compare them. Takes every keyword of `audit`.
 
     `workers` segments run at once: by default, one for each core. With `scheduler`, they run on the Dask cluster at
     that address. A `test` table needs the column `by` too, and is split by it.
@@ -72,11 +73,11 @@ def audit_by(
         table = read_table(data, settings)
         whole = Audit.of(examine(table, settings, test=test))
         overview, results = audit_segments(table, whole, settings, [], Pool(workers, scheduler), test=test)
-        return SegmentedAudit(
-            overview,
-            {name: result.audit for name, result in results.items() if isinstance(result, RenderedAudit)},
-            {name: str(result) for name, result in results.items() if isinstance(result, ReportgenError)},
-        )
+        audits = {name: result.audit for name, result in results.items() if isinstance(result, RenderedAudit)}
+        skipped = {name: str(result) for name, result in results.items() if isinstance(result, ReportgenError)}
+    for each in (overview, *audits.values()):
+        warn_of_failed_checks(each)
+    return SegmentedAudit(overview, audits, skipped)
 
 
 def _with_keywords_of_audit(signature: inspect.Signature) -> inspect.Signature:
@@ -125,7 +126,7 @@ def audit_segments(
 ) -> tuple[Audit, dict[str, RenderedAudit | ReportgenError]]:
     """The overview, and each segment's audit or the error that stopped it."""
     column = table.column(str(settings.by)).name
-    if column in (*whole.model.predictors, *whole.model.target["columns"]):
+    if column in (*whole.model.predictors, *whole.model.target.columns):
         raise ReportgenError("segment-column-in-model", name=column)
     parts = _split(table, column)
     earlier = baseline.segments if baseline else {}

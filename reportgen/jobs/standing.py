@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reportgen.errors import Phrase
-from reportgen.results import SEVERITIES, AuditRecord, Severity
+from reportgen.results import FINDINGS, SEVERITIES, AuditRecord, Severity
+from reportgen.results.measurements.runs import Changes, Segment, Segments
 
 _RUNS_REMEMBERED = 14
 _TIMES_TOLD = 2
-_EVENTS = ("drift", "stale-data")
+_EVENTS = {code for code, kind in FINDINGS.items() if kind.is_event}
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,16 @@ class Concern:
 
 def concerns(audit: AuditRecord) -> list[Concern]:
     """One for each code, worst first. Until there is a run to compare with, every one is new."""
-    compared = audit.checks.get("changes")
-    changes = {row["name"]: row["change"] for row in compared.tables.get("findings", [])} if compared else {}
+    compared, segments = audit.measured(Changes), audit.measured(Segments)
+    changes = {row.name: row.change for row in compared.findings} if compared else {}
     own: dict[str, Concern] = {}
     for finding in audit.findings:
         # The segments' own models are what an overview answers for; of all the rows together, only their changes.
-        if finding.reaches("warning") and ("segments" not in audit.checks or finding.check == "changes"):
-            change = changes.get(finding.code) if compared else "new"
+        if finding.reaches("warning") and (not segments or finding.check == Changes.check):
+            change = changes.get(finding.code) if Changes.check in audit.checks else "new"
             own.setdefault(finding.code, Concern(finding.code, finding.severity, finding.muted, change))
-    theirs = audit.checks["segments"].tables["findings"] if "segments" in audit.checks else []
-    every = [*own.values(), *(Concern(r["name"], r["severity"], r["muted"], r["change"], r["segment"]) for r in theirs)]
+    theirs = segments.findings if segments else []
+    every = [*own.values(), *(Concern(r.name, r.severity, r.muted, r.change, r.segment) for r in theirs)]
     return sorted(every, key=lambda concern: -SEVERITIES.index(concern.severity))
 
 
@@ -64,12 +65,15 @@ def reaches_gate(audit: AuditRecord, gate: Severity | None) -> bool:
     return any(concern.severity in counted and not concern.muted for concern in concerns(audit))
 
 
+def segments_of(audit: AuditRecord) -> list[Segment]:
+    return segments.segments if (segments := audit.measured(Segments)) else []
+
+
 def faults(audit: AuditRecord) -> list[str]:
     """A sentence for each part of the audit that crashed."""
-    segments = audit.checks["segments"].tables["segments"] if "segments" in audit.checks else []
     crashes = [
         Phrase("check-crashed", name=name, detail=check.reason.params["error"] if check.reason else None)
         for name, check in audit.checks.items()
         if check.status == "failed"
-    ] + [Phrase("segment-crashed", name=row["name"], detail=row["fault"]) for row in segments if row["fault"]]
+    ] + [Phrase("segment-crashed", name=row.name, detail=row.fault) for row in segments_of(audit) if row.fault]
     return [crash.worded(audit.options.get("lang", "en")) for crash in crashes]

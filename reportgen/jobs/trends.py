@@ -43,9 +43,13 @@ def trends(wording: Wording, nights: Sequence[Run | Attempt]) -> list[Trend]:
     # Runs from before a job's target was changed measure something else.
     question = runs[-1].family, runs[-1].target
     nights = [night for night in nights if isinstance(night, Attempt) or (night.family, night.target) == question]
-    mean = numbers.pct if runs[-1].family == "logistic" else numbers.num
+    wording = about_run(wording, runs[-1])
+
+    def mean(value: float) -> str:
+        return wording.line("index.mean", value=value)
+
     styles: dict[str, Callable[[float], str]] = {"score": numbers.score, "target_mean": mean, "rows": numbers.count}
-    drawn = (_trend(about_run(wording, runs[-1]), nights, field, written) for field, written in styles.items())
+    drawn = (_trend(wording, nights, field, written) for field, written in styles.items())
     return [trend for trend in drawn if trend]
 
 

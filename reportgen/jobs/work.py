@@ -33,11 +33,11 @@ def run_job(request: JobRequest) -> RenderedAudit:
 
 def _audit_and_render(request: JobRequest) -> RenderedAudit:
     # The statistics are loaded here, so that the process that only hands out jobs never pays for them.
-    from reportgen.advice.examine import examine
     from reportgen.data.database import is_url
     from reportgen.data.reading import read_table
     from reportgen.jobs.changes import with_changes
     from reportgen.jobs.segments import render_segments
+    from reportgen.pipeline import examine
 
     settings, baseline = request.settings, request.baseline
     check_templates(Path(settings.templates) if settings.templates else None)

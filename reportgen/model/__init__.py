@@ -1,1 +1,1 @@
-"""From a Table to fitted models: formula, design matrix, folds, solvers and the exploratory learners."""
+"""From a Table to a fitted model: its spec, family, solvers and folds."""

@@ -13,8 +13,8 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg, sparse, special
 
-from reportgen.model.factorisation import Factorisation, triangle
-from reportgen.settings import Thresholds
+from reportgen.model.solvers.factorisation import Factorisation, triangle
+from reportgen.thresholds import Thresholds
 
 _CLOSE_CORRELATION = 0.9
 _PROBE_ROWS = 200
@@ -25,7 +25,10 @@ _CURVE_MISS = 0.2
 
 
 def generalised_vifs(r: np.ndarray, groups: Sequence[Sequence[int]]) -> list[float]:
-    """For R'R a Gram or a covariance matrix, each group's det(block) * det(the inverse's block); infinite if empty."""
+    """det(M[g, g]) det(M⁻¹[g, g]) for each group g of columns (Fox and Monette, 1992); infinite for an empty one.
+
+    `r` is triangular, of shape (p, p), and M = rᵀr is a Gram or a covariance matrix.
+    """
     inverse = linalg.solve_triangular(r, np.eye(len(r)), check_finite=False)
     single = np.einsum("ij,ij->j", r, r) * np.einsum("ij,ij->i", inverse, inverse)
 
@@ -60,10 +63,10 @@ class Overlap:
 
     @cached_property
     def _as_written(self) -> dict[str, list[int]]:
-        design = self.factors.design
-        usable = set(range(len(design.names))) if self.saturated else set(self.factors.kept.tolist())
-        orphans = {t.name: list(s) for t, s in design.spans.items() if not set(t.columns) & design.own_columns.keys()}
-        columns = {name: [j for j in at if j in usable] for name, at in (design.own_columns | orphans).items()}
+        spec = self.factors.spec
+        usable = set(range(spec.width)) if self.saturated else set(self.factors.kept.tolist())
+        orphans = {t.name: list(s) for t, s in spec.spans.items() if not set(t.columns) & spec.own_columns.keys()}
+        columns = {name: [j for j in at if j in usable] for name, at in (spec.own_columns | orphans).items()}
         return {name: at for name, at in columns.items() if at}
 
     @cached_property
@@ -132,7 +135,7 @@ class Overlap:
 
     def typical_correlation(self, names: Sequence[str]) -> float:
         """The median size of the correlations among some predictors; NaN unless all are numbers."""
-        if len(names) < 2 or set(names) & set(self.factors.design.categories):
+        if len(names) < 2 or set(names) & set(self.factors.spec.categories):
             return np.nan
         return float(np.median(np.abs(self.correlations(names)[np.triu_indices(len(names), 1)])))
 

@@ -1,7 +1,7 @@
-"""From a table and the options to the study of one model: which columns, which rows, and why not the others."""
+"""From a table and the options to the design of one model: which columns, which rows, and why not the others."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,61 +11,93 @@ from reportgen.data.reading import read_table
 from reportgen.data.roles import choose_predictors
 from reportgen.data.table import Column, Table
 from reportgen.errors import Phrase, ReportgenError
-from reportgen.model.account import summarise_data, summarise_model
-from reportgen.model.coding import CategoryCoding, learn_coding
 from reportgen.model.design import Design
-from reportgen.model.formula import parse_formula
+from reportgen.model.response import Response
+from reportgen.model.rows import blank_as_level, usable_rows
 from reportgen.model.set_aside import set_aside
-from reportgen.model.study import Extras, Roles, Study
-from reportgen.model.target import Target, choose_target
-from reportgen.model.terms import Factor, Formula
-from reportgen.results import ModelSummary, Note
+from reportgen.model.spec.coding import CategoryCoding, Coding, learn_coding
+from reportgen.model.spec.formula import parse_formula
+from reportgen.model.spec.target import choose_target
+from reportgen.model.spec.terms import Factor, Formula
+from reportgen.model.structure import Roles
+from reportgen.model.summaries import summarise_data
+from reportgen.results import DataSummary, Note
+from reportgen.results.data import Role
 from reportgen.settings import Settings
 
-BLANK = "(blank)"
 FEWEST_ROWS = 3
-_ROWS_LISTED = 20
 _FEWEST_EVIDENT_DATES = 10
+_ROLE_OPTIONS: tuple[Role, ...] = ("id", "group", "time", "exposure")
 
 
-def prepare(table: Table, settings: Settings, test: pd.DataFrame | None = None) -> tuple[Study, ModelSummary]:
+@dataclass(frozen=True)
+class TestTable:
+    """The --test table, less the rows that are incomplete or have an unseen level."""
+
+    table: Table
+    response: Response
+    rows_skipped: int
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What only the user's own model has: the table as read, and what to compare the model with."""
+
+    whole: Table
+    summary: DataSummary
+    reduced: Formula | None
+    test: TestTable | None
+
+
+def prepare(table: Table, settings: Settings, test: pd.DataFrame | None = None) -> tuple[Design, Roles, Inputs]:
     """`test` stands in for the file that the settings name."""
     forced = {table.column(name).name for name in settings.categorical}
     table = _with_categories(table, forced)
-    named = {role: table.column(name).name for role in ("id", "group", "time") if (name := getattr(settings, role))}
+    named = {role: table.column(name).name for role in _ROLE_OPTIONS if (name := getattr(settings, role))}
+    roles, exposure = Roles(named.get("time"), named.get("group"), named.get("id")), named.get("exposure")
     formula, reasons = _choose_formula(table, settings, set(named.values()), forced)
+    if exposure in formula.target.columns:
+        raise ReportgenError("exposure-is-target", name=exposure)
 
-    structure = [named[role] for role in ("time", "group") if role in named]
-    used, left_out = usable_rows(table, formula, structure, settings.blanks_are_levels)
+    used, left_out = usable_rows(table, formula, settings.blanks_are_levels, roles.placing, exposure)
     if len(used) < FEWEST_ROWS:
-        emptiest = max([*formula.target.columns, *formula.predictors], key=lambda n: table.columns[n].missing.sum())
+        needed = [*formula.target.columns, *formula.predictors, *filter(None, [exposure])]
+        emptiest = max(needed, key=lambda name: table.columns[name].missing.sum())
         blanks = int(table.columns[emptiest].missing.sum())
         cause = Phrase("blank-in-rows", name=emptiest, blanks=blanks, rows=len(table)) if blanks else None
         raise ReportgenError("too-few-complete-rows", fewest=FEWEST_ROWS, rows=len(used), cause=cause)
-    if "time" in named:
-        _require_time_order(table.columns[named["time"]])
+    if roles.time:
+        _require_time_order(table.columns[roles.time])
+    else:
+        roles = replace(roles, evident_time=_evident_time(used))
 
-    target = choose_target(formula.target, used, settings)
-    codings = {factor: learn_coding(factor, used) for factor in formula.factors}
-    for coding in codings.values():
-        if isinstance(coding, CategoryCoding) and len(coding.levels) < 2:
-            raise ReportgenError("one-level", name=coding.factor.name)
-        if isinstance(coding, CategoryCoding) and len(coding.levels) > MAX_LEVELS:
-            raise ReportgenError("too-many-levels", name=coding.factor.name, count=len(coding.levels), most=MAX_LEVELS)
-    design = Design.build(formula, used, target.values(used), target.logistic, codings)
-    if (design.matrix[0] == design.matrix[-1]).all() and not np.ptp(design.matrix, axis=0).any():
+    target = choose_target(formula.target, used, settings, exposure)
+    codings = {factor: _usable_coding(factor, used) for factor in formula.factors}
+    response = target.response(used)
+    if exposure and np.ptp(response.per_exposure) <= 1e-12 * response.rate:
+        raise ReportgenError("rate-constant", name=formula.target.name, exposure=exposure)
+    design = Design.build(formula, target, used, response, codings, settings.blanks_are_levels)
+    if not any(np.ptp(design.matrix.column(j)) for j in range(design.spec.width)):
         raise ReportgenError("no-predictor-varies")
 
-    extras = Extras(
+    inputs = Inputs(
         whole=table,
         summary=summarise_data(table, design, {name: role for role, name in named.items()}, reasons, left_out),
         reduced=parse_formula(settings.reduced, table, formula) if settings.reduced else None,
-        test=_test_rows(test, design, target, settings, forced) if settings.test else None,
+        test=_test_table(test, design, settings) if settings.test else None,
     )
-    if extras.reduced:
-        _require_smaller(extras.reduced, formula)
-    roles = Roles(**named, evident_time=None if "time" in named else _evident_time(used))
-    return Study(design, settings, roles, extras), summarise_model(design, target)
+    if inputs.reduced:
+        _require_smaller(inputs.reduced, formula)
+    return design, roles, inputs
+
+
+def _usable_coding(factor: Factor, table: Table) -> Coding:
+    coding = learn_coding(factor, table)
+    if isinstance(coding, CategoryCoding) and len(coding.levels) < 2:
+        raise ReportgenError("one-level", name=factor.name)
+    if isinstance(coding, CategoryCoding) and len(coding.levels) > MAX_LEVELS:
+        raise ReportgenError("too-many-levels", name=factor.name, count=len(coding.levels), most=MAX_LEVELS)
+    return coding
 
 
 def _with_categories(table: Table, names: set[str]) -> Table:
@@ -100,35 +132,6 @@ def _choose_formula(
     return formula, reasons
 
 
-def blank_as_level(column: Column) -> Column:
-    if column.kind not in ("categorical", "text") or not column.missing.any():
-        return column
-    levels = column.levels if BLANK in column.levels else (*column.levels, BLANK)
-    return replace(column, levels=levels, values=np.where(column.missing, np.int32(levels.index(BLANK)), column.values))
-
-
-def usable_rows(table: Table, formula: Formula, structure: list[str], blank_levels: bool) -> tuple[Table, list[Note]]:
-    if blank_levels:
-        filled = {name: blank_as_level(table.columns[name]) for name in formula.predictors}
-        table = replace(table, columns=table.columns | filled)
-    usable, left_out = np.ones(len(table), dtype=bool), []
-    for code, names in (
-        ("no-target", formula.target.columns),
-        ("incomplete", formula.predictors),
-        ("unplaced", structure),
-    ):
-        lost, costs = np.zeros_like(usable), {}
-        for name in names:
-            if (missing := table.columns[name].missing & usable).any():
-                lost, costs[name] = lost | missing, int(missing.sum())
-        if costs:
-            rows = table.row_numbers[lost]
-            columns = sorted(costs, key=lambda name: -costs[name])
-            left_out.append(Note(code, {"count": len(rows), "rows": rows[:_ROWS_LISTED].tolist(), "columns": columns}))
-            usable &= ~lost
-    return table if usable.all() else table.take(np.flatnonzero(usable)), left_out
-
-
 def _require_time_order(column: Column) -> None:
     """Labels sort by time only when they share one shape that leads with its largest unit, as 2024Q1 does."""
     if column.kind in ("numeric", "date"):
@@ -154,27 +157,17 @@ def _require_smaller(reduced: Formula, full: Formula) -> None:
         raise ReportgenError("reduced-empty")
 
 
-def _test_rows(
-    frame: pd.DataFrame | None, design: Design, target: Target, settings: Settings, forced: set[str]
-) -> tuple[np.ndarray, np.ndarray, int]:
-    """The --test table in the design's coordinates, less the rows that are incomplete or have an unseen level."""
-    formula = design.formula
+def _test_table(frame: pd.DataFrame | None, design: Design, settings: Settings) -> TestTable:
     try:
         source = str(settings.test) if frame is None else frame
-        whole = _with_categories(read_table(source, replace(settings, sheet=None, query=None)), forced)
-        for name in (*formula.target.columns, *formula.predictors):
-            whole.column(name)
+        whole = read_table(source, replace(settings, sheet=None, query=None))
         if settings.by:
             whole = _in_same_segments(whole, design.table, settings.by)
-        table = usable_rows(whole, formula, [], settings.blanks_are_levels)[0]
-        seen = ~np.isnan(target.values(table))
-        for coding in design.codings.values():
-            if isinstance(coding, CategoryCoding):
-                seen &= coding.codes(table) >= 0
-        table = table.take(np.flatnonzero(seen))
+        table = design.spec.scorable_rows(whole)
         if len(table) < 2:
             raise ReportgenError("test-too-few-rows")
-        return design.encode(table), target.values(table), len(whole) - len(table)
+        design.spec.encode(table)  # so that a value the formula can't take is refused here, with its cause
+        return TestTable(table, design.spec.target.response(table), len(whole) - len(table))
     except ReportgenError as error:
         raise ReportgenError("test-table-unusable", cause=error) from None
 

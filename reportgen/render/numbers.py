@@ -48,6 +48,16 @@ def pct(share: float | None) -> str:
     return fixed(percent, 1 if abs(percent) < 9.95 or 99 < percent < 99.95 else 0).removesuffix(".0") + "%"
 
 
+def percent(share: float) -> str:
+    """A threshold, with all its digits."""
+    return f"{short(100 * share, 6)}%"
+
+
+def correlation(value: float) -> str:
+    """With enough digits to show how far it is from 1."""
+    return fixed(value, 4 if abs(value) > 0.995 else 2)
+
+
 def score(value: float | None, decimals: int = 3) -> str:
     """R² or AUC. How far below zero a hopeless one falls is of no interest."""
     if value is not None and abs(value) > 10:
@@ -57,7 +67,7 @@ def score(value: float | None, decimals: int = 3) -> str:
 
 
 def ratio(value: float | None) -> str:
-    """An odds ratio, with enough digits to show how far it is from 1."""
+    """An odds or rate ratio, with enough digits to show how far it is from 1."""
     if value is None or not 0 < abs(value - 1) < 0.1:
         return num(value)
     return fixed(value, min(1 - math.floor(math.log10(abs(value - 1))), 7))

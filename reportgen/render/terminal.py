@@ -14,8 +14,10 @@ from reportgen.render.compose.front import model_facts
 from reportgen.render.compose.segments import skipped_sentences
 from reportgen.render.document import plain
 from reportgen.render.wording import Wording, spans
-from reportgen.results import AuditRecord
-from reportgen.settings import FINDING_CODES
+from reportgen.results import FINDING_CODES, QUESTIONS, AuditRecord
+from reportgen.results.measurements.prediction import Overfit
+from reportgen.results.measurements.runs import Segments
+from reportgen.thresholds import Thresholds
 
 _COLOURS = {"sound": "green", "caution": "yellow", "warning": "yellow", "unreliable": "red", "critical": "red"}
 
@@ -35,27 +37,26 @@ def _wrapped(text: str, indent: str = "") -> str:
 
 def summary(audit: AuditRecord, paths: Iterable[Path]) -> str:
     context = Context.of(audit)
-    lines = _segment_lines(context) if "segments" in audit.checks else _model_lines(context)
+    lines = _segment_lines(context, segments) if (segments := audit.measured(Segments)) else _model_lines(context)
     wrote = [harmless(context.wording.line("terminal.wrote", path=str(path))) for path in paths]
     return "\n".join([*lines, "", *wrote])
 
 
-def _segment_lines(context: Context) -> list[str]:
+def _segment_lines(context: Context, m: Segments) -> list[str]:
     line, lines = context.wording.line, []
-    for row in context.rows("segments", "segments"):
-        if not row["error"]:
-            codes = [found["name"] for found in context.rows("segments", "findings") if found["segment"] == row["name"]]
-            words = {
-                question: line(f"terminal.verdicts.{row[question]}") for question in ("coefficients", "predictions")
-            }
-            lines.append(line("segments.terminal", name=row["name"], codes=codes, **words))
-    return [harmless(text) for text in (*lines, *(plain(spans(sentence)) for sentence in skipped_sentences(context)))]
+    for row in m.segments:
+        if not row.error:
+            codes = [found.name for found in m.findings if found.segment == row.name]
+            words = {question: line(f"terminal.verdicts.{getattr(row, question)}") for question in QUESTIONS}
+            lines.append(line("segments.terminal", name=row.name, codes=codes, **words))
+    skipped = (plain(spans(sentence)) for sentence in skipped_sentences(context, m))
+    return [harmless(text) for text in (*lines, *skipped)]
 
 
 def _model_lines(context: Context) -> list[str]:
     audit, wording, lines = context.audit, context.wording, []
-    lines.append(_wrapped(wording.line("terminal.model", m=context.metrics("overfit"), **model_facts(audit))))
-    for question in ("coefficients", "predictions"):
+    lines.append(_wrapped(wording.line("terminal.model", m=audit.measured(Overfit), **model_facts(audit))))
+    for question in QUESTIONS:
         verdict = getattr(audit.verdicts, question)
         word = click.style(wording.line(f"terminal.verdicts.{verdict}"), fg=_COLOURS[verdict], bold=True)
         lines.append(f"{wording.line(f'terminal.{question}')} {word}")
@@ -76,7 +77,7 @@ def code_list(lang: str) -> str:
 
 
 def explanation(code: str, lang: str) -> str:
-    wording = Wording(lang)
+    wording = Wording(lang, limits=Thresholds())
     parts = [f"{code}: {wording.line(f'explain.{code}.gist')}"]
     for part in ("why", "rule", "action"):
         parts.append(

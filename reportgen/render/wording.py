@@ -13,7 +13,7 @@ from typing import Any
 
 import jinja2
 
-from reportgen.render import numbers, shell
+from reportgen.render import numbers
 from reportgen.render.document import Span, Text, plain
 
 _MARKS = {"name": "\ufdd0", "code": "\ufdd1", "emphasis": "\ufdd2"}
@@ -38,6 +38,16 @@ def _styled(style: str, value: Any) -> Marked:
     return Marked(f"{_MARKS[style]}{_ANY_MARK.sub('', str(value))}{_END}")
 
 
+def as_code(text: str) -> Marked:
+    """Something to type."""
+    return _styled("code", text)
+
+
+def _is_known(value: Any) -> bool:
+    """Neither None nor NaN. A misspelt name still raises, as a comparison with it does."""
+    return value is not None and bool(value == value)
+
+
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     flat: dict[str, str] = {}
     for key, value in table.items():
@@ -55,18 +65,19 @@ class Catalogue:
         self.environment = jinja2.Environment(undefined=jinja2.StrictUndefined, finalize=_clean, optimized=False)
         formats = (
             numbers.num, numbers.short, numbers.fixed, numbers.count, numbers.pct, numbers.ratio, numbers.score,
-            numbers.signed, numbers.academic,
+            numbers.signed, numbers.academic, numbers.percent, numbers.correlation,
         )  # fmt: skip
         filters: dict[str, Any] = {
             "name": partial(_styled, "name"),
-            "code": partial(_styled, "code"),
+            "code": as_code,
             "names": self.names,
             "rows": self.listed,
             "listed": self.listed,
             "p": numbers.p_phrase,
-            "quoted": shell.quoted,
+            "sentence_case": lambda words: Marked(_clean(words)[:1].upper() + _clean(words)[1:]),
         }
         self.environment.filters |= filters | {style.__name__: style for style in formats}
+        self.environment.tests["known"] = _is_known
         self._templates: dict[str, jinja2.Template] = {}
 
     def names(self, values: Iterable[Any], most: int = _MOST_LISTED) -> Marked:
@@ -96,6 +107,16 @@ def catalogue(lang: str) -> Catalogue:
     return Catalogue(lang)
 
 
+class _FamilyWords:
+    """`family.KEY` in a sentence: the words of `families.NAME.KEY`, filled in with the same values."""
+
+    def __init__(self, catalogue: Catalogue, name: str, values: Mapping[str, Any]) -> None:
+        self._catalogue, self._name, self._values = catalogue, name, values
+
+    def __getitem__(self, key: str) -> Marked:
+        return self._catalogue.fill(f"families.{self._name}.{key}", {**self._values, "family": self})
+
+
 class Wording:
     """A catalogue, with some values that every sentence may use."""
 
@@ -104,6 +125,9 @@ class Wording:
 
     def sharing(self, **shared: Any) -> "Wording":
         return Wording(self.lang, **self._shared | shared)
+
+    def of_family(self, name: str) -> "Wording":
+        return self.sharing(family_name=name, measure=self.phrase(f"families.{name}.measure"))
 
     def has(self, key: str) -> bool:
         return key in self._catalogue.sentences
@@ -115,7 +139,10 @@ class Wording:
 
     def phrase(self, key: str, /, **values: Any) -> Marked:
         """Styled text to put inside another sentence."""
-        return self._catalogue.fill(key, self._shared | values)
+        values = self._shared | values
+        if name := values.get("family_name"):
+            values["family"] = _FamilyWords(self._catalogue, name, values)
+        return self._catalogue.fill(key, values)
 
     def text(self, key: str, /, **values: Any) -> Text:
         return spans(self.phrase(key, **values))

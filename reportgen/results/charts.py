@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Tone = Literal["main", "second", "third", "muted", "alert"]
+Scale = Literal["linear", "log", "integer"]
 LayerKind = Literal["points", "line", "band", "columns", "bars", "intervals", "hline", "vline", "heatmap"]
 
 
@@ -40,7 +41,7 @@ class Panel:
     layers: list[Layer]
     params: dict[str, Any] = field(default_factory=dict)
     rows: list[str] = field(default_factory=list)  # names down the y axis, top first
-    x_scale: Literal["linear", "log", "integer"] = "linear"
+    x_scale: Scale = "linear"
     y_limits: list[float] = field(default_factory=list)  # [low, high], when the data would stretch the axis too far
     title: str = ""
     x_label: str = ""

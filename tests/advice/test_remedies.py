@@ -32,9 +32,9 @@ FLAWED = {
 }
 
 
-def printed(audit):
+def printed(audit, interface="command"):
     """Everything that the report offers to be typed."""
-    blocks = audit.document().blocks
+    blocks = audit.document(interface).blocks
     inline = [span.text for b in blocks if isinstance(b, Callout) for span in b.body if span.style == "code"]
     return inline + [block.text for block in blocks if isinstance(block, Code)]
 
@@ -58,6 +58,18 @@ def test_the_advice_removes_the_finding(code, frame, run):
     assert after.data.rows_used == before.data.rows_used
     if remedy.kind not in ("subset", "rescale_target"):
         assert metrics(after, "overfit")["cv_score"] == pytest.approx(remedy.cv_score)
+
+
+@pytest.mark.parametrize("flaw", ["twin", "curve, blanks and an odd name", "two leaks"])
+def test_in_python_the_advice_is_keywords_that_do_the_same(flaw):
+    code, frame = FLAWED[flaw]
+    frame = frame.assign(unwanted=RNG.normal(size=400))
+    before = reportgen.audit(frame, "y", drop="unwanted")
+    assert not [text for text in printed(before, "python") if text.startswith("--")]
+    keywords = eval(f"dict({next(text for text in printed(before, 'python') if text.startswith(('drop', 'formula')))})")
+    after = reportgen.audit(frame, **{"target": None if "formula" in keywords else "y", "drop": "unwanted"} | keywords)
+    assert code not in warned(after)
+    assert "unwanted" not in after.model.predictors
 
 
 def serial():

@@ -2,7 +2,7 @@ import numpy as np
 import statsmodels.api as sm
 
 import reportgen
-from reportgen.model.huber import huber
+from reportgen.model.solvers.huber import huber
 from tests.tables import finding, linear, prose, study_of, table
 
 
@@ -22,7 +22,7 @@ def test_a_row_that_makes_an_effect_is_critical():
     found = finding(audit, "influential-rows")
     assert (found.severity, audit.verdicts.coefficients) == ("critical", "unreliable")
     assert "c" in found.changed_terms
-    assert table(audit, "sensitivity", "terms").without_rows["c"] in ("lost", "reversed")
+    assert table(audit, "sensitivity", "terms").refits["c"]["without_rows"]["outcome"] in ("lost", "reversed")
 
 
 def test_an_unchanged_conclusion_is_said_and_the_warning_stays():

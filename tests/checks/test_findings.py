@@ -1,7 +1,10 @@
 """Findings about the data, and what a crash in a check does."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
+import pytest
 
 import reportgen
 from reportgen.checks import normality
@@ -18,11 +21,11 @@ def test_a_missing_value_code():
     frame = linear()
     frame.loc[[4, 9, 30], "b"] = -999
     audit = reportgen.audit(frame, target="y")
-    assert (finding(audit, "suspect-values").columns, finding(audit, "suspect-values").params["rows"]) == (
+    assert (finding(audit, "suspect-values").columns, finding(audit, "suspect-values").params.rows) == (
         ["b"],
         [5, 10, 31],
     )
-    assert "--na -999" in prose(audit)
+    assert 'na=["-999"]' in prose(audit)
     assert not warned(reportgen.audit(frame, target="y", na=-999))
 
 
@@ -31,7 +34,7 @@ def test_unreadable_cells_are_named_by_their_line_in_the_file(tmp_path):
     frame.loc[6, "a"] = "1O.5"
     frame.to_csv(tmp_path / "t.csv", index=False)
     found = finding(reportgen.audit(tmp_path / "t.csv", target="y"), "suspect-values")
-    assert (found.params["rows"], found.params["values"]) == ([8], ["1O.5"])
+    assert (found.params.rows, found.params.values) == ([8], ["1O.5"])
 
 
 def test_copied_rows_and_missing_rows():
@@ -52,7 +55,7 @@ def test_an_influential_row_is_named_by_its_id():
     frame = linear(60).assign(label=[f"unit-{k}" for k in range(60)])
     frame.loc[17, ["a", "y"]] = 18, 10
     found = finding(reportgen.audit(frame, target="y", id="label"), "influential-rows")
-    assert (found.params["labels"], found.params["coefficient"]) == (["unit-17"], "a")
+    assert (found.params.labels, found.params.coefficient) == (["unit-17"], "a")
 
 
 def test_useless_and_redundant_predictors_are_told_apart():
@@ -71,9 +74,19 @@ def test_the_size_of_the_model_is_put_in_plain_words():
 
 
 def test_a_crashed_check_reads_as_failed_and_never_as_a_pass(monkeypatch, run):
-    monkeypatch.setattr(normality, "measure", lambda study: 1 / 0)
+    monkeypatch.setattr(normality, "_shape", lambda values: 1 / 0)
     linear().to_csv("t.csv", index=False)
     result = run("audit t.csv --target y -o t.json")
     audit = reportgen.load("t.json")
     assert (result.exit_code, audit.checks["normality"].status, audit.verdicts.coefficients) == (3, "failed", "caution")
     assert "failed to run" in prose(audit)
+    assert "Traceback" not in result.stderr + Path("t.json").read_text(encoding="utf-8")
+    assert "in <lambda>" in run("audit t.csv --target y -o t.json --debug").stderr
+
+
+def test_in_python_a_crashed_check_warns_and_keeps_its_traceback(monkeypatch):
+    monkeypatch.setattr(normality, "_shape", lambda values: 1 / 0)
+    with pytest.warns(RuntimeWarning, match="(?s)The normality check failed.*ZeroDivisionError") as caught:
+        audit = reportgen.audit(linear(), "y")
+    assert caught[0].filename == __file__
+    assert "in measure" in audit.checks["normality"].traceback

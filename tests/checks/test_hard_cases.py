@@ -74,7 +74,7 @@ def test_advice_says_when_it_brings_rows_back():
     audit = reportgen.audit(frame.assign(twice=(2 * frame.a)[60:]), formula="y ~ a + b + g + twice", reduced="y ~ a")
     assert "aliased" in warned(audit)
     assert "brings back 60 rows" in prose(audit)
-    assert "Leave out --reduced" in prose(audit)
+    assert "Leave out reduced=" in prose(audit)
 
 
 def test_the_test_table_may_be_a_frame():

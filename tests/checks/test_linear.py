@@ -178,7 +178,7 @@ def test_type_two_tests_with_an_empty_cell():
 def test_an_aliased_column_is_named_with_its_parts_and_changes_nothing_else():
     audit = reportgen.audit(FRAME.assign(total=FRAME.a + 2 * FRAME.b), formula="y ~ a + b + total + c")
     plain = reportgen.audit(FRAME, formula="y ~ a + b + c")
-    assert finding(audit, "aliased").params == {"names": ["total"], "depends_on": ["a", "b"]}
+    assert finding(audit, "aliased").params.as_dict() == {"names": ["total"], "depends_on": ["a", "b"]}
     assert list(table(audit, "anova", "terms").df) == [0, 0, 0, 1]
     assert table(audit, "anova", "terms").p[:3].isna().all()
     assert_metrics(audit, "variance", breusch_pagan_p=metrics(plain, "variance")["breusch_pagan_p"])

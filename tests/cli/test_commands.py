@@ -14,7 +14,9 @@ import pytest
 import reportgen
 from reportgen.cli.app import cli
 from reportgen.render.document import Code
-from reportgen.settings import FINDING_CODES, Settings, Thresholds
+from reportgen.results import FINDING_CODES
+from reportgen.settings import Settings
+from reportgen.thresholds import Thresholds
 from tests.tables import EXAMPLES, linear
 
 DOCS = EXAMPLES.parent / "docs"
@@ -72,7 +74,7 @@ def test_bad_input_gets_a_sentence_and_leaves_nothing(command, message, data, ru
 
 
 def test_a_fault_exits_with_3_and_shows_a_traceback_only_on_request(data, run, monkeypatch):
-    monkeypatch.setattr("reportgen.advice.examine.prepare", lambda *_: 1 / 0)
+    monkeypatch.setattr("reportgen.pipeline.prepare", lambda *_: 1 / 0)
     quiet, loud = run("audit t.csv --target y -o a.json"), run("audit t.csv --target y -o a.json --debug")
     assert (quiet.exit_code, "Traceback" in quiet.stderr, "Traceback" in loud.stderr) == (3, False, True)
 

@@ -6,8 +6,12 @@ import reportgen
 from reportgen.jobs.changes import with_changes
 from reportgen.jobs.standing import concerns
 from reportgen.results import CheckResult, Finding
+from reportgen.results.facts import Inflation, ResidualShape
 from reportgen.settings import Settings
 from tests.jobs.nights import sales
+
+INFLATION = Inflation(members=["a", "b"], groups=1, correlation=0.99, vif=50)
+SKEW = ResidualShape(skew=2, kurtosis=9, many_rows=True)
 
 
 @pytest.fixture(scope="module")
@@ -73,13 +77,13 @@ def test_a_finding_is_new_then_standing_then_resolved(monday):
     [("critical", ["a"], "worse"), ("warning", ["a", "b"], "worse"), ("warning", ["a"], None)],
 )
 def test_a_finding_is_worse_when_more_severe_or_more_widespread(monday, severity, columns, change):
-    before = replace(monday, findings=[Finding("collinearity", "warning", ["a"], check="collinearity")])
-    now = replace(monday, findings=[Finding("collinearity", severity, columns, check="collinearity")])
+    before = replace(monday, findings=[Finding("collinearity", "warning", ["a"], INFLATION, check="collinearity")])
+    now = replace(monday, findings=[Finding("collinearity", severity, columns, INFLATION, check="collinearity")])
     assert changed(with_changes(now, before, Settings()), "findings").get("collinearity") == change
 
 
 def test_a_finding_is_not_resolved_by_its_check_failing(monday):
-    before = replace(monday, findings=[Finding("non-normal", "warning", check="normality")])
+    before = replace(monday, findings=[Finding("non-normal", "warning", [], SKEW, "skewed", "normality")])
     now = replace(monday, checks=monday.checks | {"normality": CheckResult("failed")})
     assert "non-normal" not in changed(with_changes(now, before, Settings()), "findings")
 
@@ -90,7 +94,7 @@ def test_the_same_data_is_stale_since_it_first_came_and_so_is_a_fresh_export_of_
     wednesday = after(tuesday, sales(1).sample(frac=1, random_state=0).assign(exported="Wednesday"))
     assert changed(tuesday, "findings") == {"stale-data": "new"}
     assert changed(wednesday, "findings") == {}
-    assert [(f.variant, f.params["since"]) for f in wednesday.findings if f.code == "stale-data"] == [
+    assert [(f.variant, f.params.since) for f in wednesday.findings if f.code == "stale-data"] == [
         ("values", monday.created)
     ]
     assert changed(after(wednesday, sales(2)), "findings") == {"stale-data": "resolved"}

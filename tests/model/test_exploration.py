@@ -19,7 +19,7 @@ def sparse_truth():
 
 
 def nested_r2(study, steps, grid):
-    x, y, folds = study.design.matrix[:, 1:], study.design.y, study.folds
+    x, y, folds = study.exploration.sample.x[:, 1:], study.design.y, study.folds
     predicted = np.empty(len(y))
     for outer, inner in zip(folds.outer, folds.inner, strict=True):
         splits = [(folds.rows(split.train), folds.rows(split.test)) for split in inner]
@@ -63,7 +63,7 @@ def test_nested_polynomial_score_and_best_degree():
 
 def test_principal_components():
     study = study_of(sparse_truth(), target="y", folds=3, thorough=True)
-    tuned, x = study.exploration.tuned["components"], study.design.matrix[:, 1:]
+    tuned, x = study.exploration.tuned["components"], study.exploration.sample.x[:, 1:]
     model = make_pipeline(StandardScaler(), PCA(int(tuned.grid[3])), LinearRegression()).fit(x, study.design.y)
     np.testing.assert_allclose(tuned.final.predictions[:, 3], model.predict(x), atol=1e-7)
 
@@ -71,7 +71,7 @@ def test_principal_components():
 @pytest.mark.parametrize("name", ["ridge", "lasso"])
 def test_penalised_logistic_paths(name):
     study = study_of(binary(), target="won")
-    tuned, x, y = study.exploration.tuned[name], study.design.matrix[:, 1:], study.design.y
+    tuned, x, y = study.exploration.tuned[name], study.exploration.sample.x[:, 1:], study.design.y
     for k in (3, 6):
         own = {"C": 1 / tuned.grid[k]} if name == "ridge" else {"C": 1 / (tuned.grid[k] * len(y)), "l1_ratio": 1}
         model = LogisticRegression(**own, solver="saga", tol=1e-9, max_iter=9999).fit(x, y)
@@ -80,7 +80,7 @@ def test_penalised_logistic_paths(name):
 
 def test_selection_takes_the_best_term_at_each_step_in_both_directions():
     study = study_of(sparse_truth(), target="y", folds=3, thorough=True)
-    x, y, chosen = study.design.matrix[:, 1:], study.design.y, []
+    x, y, chosen = study.exploration.sample.x[:, 1:], study.design.y, []
     for _ in range(5):
         fits = {j: LinearRegression().fit(x[:, [*chosen, j]], y).score(x[:, [*chosen, j]], y) for j in range(12)}
         chosen.append(max(fits, key=fits.get))
@@ -94,7 +94,7 @@ def test_an_interaction_enters_only_after_its_parts():
         frame.assign(y=frame.y + 9 * frame.c * (frame.b - 5)), formula="y ~ a + b*c", thorough=True, folds=3
     )
     for direction in ("forward", "backward"):
-        order = [list(study.design.spans)[k].name for k in study.exploration.tuned[direction].final.order]
+        order = [list(study.spec.spans)[k].name for k in study.exploration.tuned[direction].final.order]
         assert order.index("b:c") > max(order.index("b"), order.index("c"))
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import KFold
 
-from reportgen.model.folds import make_folds
+from reportgen.model.validation.folds import make_folds
 
 Y = np.random.default_rng(0).integers(0, 2, 203).astype(float)
 TIME = np.random.default_rng(1).integers(0, 60, 203)

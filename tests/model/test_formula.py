@@ -10,7 +10,7 @@ from tests.tables import linear, study_of
 
 
 def names(formula, frame=None, **options):
-    return study_of(linear(60) if frame is None else frame, formula=formula, **options).design.names
+    return study_of(linear(60) if frame is None else frame, formula=formula, **options).spec.names
 
 
 @pytest.mark.parametrize(
@@ -50,8 +50,8 @@ def test_a_column_called_intercept_keeps_its_own_coefficient():
 
 def test_a_printed_formula_reads_back_as_the_same_model():
     frame = linear(60).rename(columns={"a": "odd `name`\\", "b": "2020"})
-    first = study_of(frame, formula=r"y ~ I(`odd \`name\`\\`**2) * g + log(`2020`) + 0").design
-    assert study_of(frame, formula=first.formula.spelling).design.names == first.names
+    first = study_of(frame, formula=r"y ~ I(`odd \`name\`\\`**2) * g + log(`2020`) + 0").spec
+    assert study_of(frame, formula=first.formula.spelling).spec.names == first.names
 
 
 @pytest.mark.parametrize(
@@ -102,9 +102,10 @@ def test_powers_of_large_integers_do_not_overflow():
 
 def test_poly_is_orthonormal_and_carries_over_to_other_rows():
     design = study_of(linear(60), formula="y ~ poly(a, 3)").design
-    raw = (design.matrix * design.scale + design.centre)[:, 1:]
+    spec, matrix = design.spec, design.matrix.take(slice(None))
+    raw = (matrix * spec.scale + spec.centre)[:, 1:]
     np.testing.assert_allclose(raw.T @ raw, np.eye(3), atol=1e-12)
-    np.testing.assert_allclose(design.encode(design.table.take(np.arange(5))), design.matrix[:5], atol=1e-12)
+    np.testing.assert_allclose(spec.encode(design.table.take(np.arange(5))), matrix[:5], atol=1e-12)
 
 
 def test_a_category_with_one_level_is_refused_and_not_lost():

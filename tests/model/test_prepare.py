@@ -18,7 +18,7 @@ def gappy():
 def test_with_a_target_a_blank_category_is_a_level():
     design = study_of(gappy(), target="y").design
     assert len(design) == 96
-    assert "g[(blank)]" in design.names
+    assert "g[(blank)]" in design.spec.names
 
 
 def test_with_a_formula_incomplete_rows_go_as_in_r_unless_blanks_are_kept():
@@ -54,7 +54,7 @@ def test_positive_turns_the_model_round():
 
 
 def test_family_linear_fits_a_probability_model():
-    assert not study_of(binary(), target="won", family="linear").design.logistic
+    assert study_of(binary(), target="won", family="linear").family.name == "linear"
 
 
 @pytest.mark.parametrize(

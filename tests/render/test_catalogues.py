@@ -7,23 +7,44 @@ from jinja2 import nodes
 from rich.cells import cell_len
 
 import reportgen
+from reportgen.model.families import FAMILIES
 from reportgen.render.terminal import explanation, summary
 from reportgen.render.wording import catalogue
-from reportgen.settings import FINDING_CODES
+from reportgen.results import FINDING_CODES
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ENGLISH, KOREAN = catalogue("en"), catalogue("ko")
 
 NAME, NUMBER = "name", "number"
-USERS_TEXT = {"target", "event", "other_level", "column", "label", "level", "segment", "name", "job", "source", "title"}
+USERS_TEXT = {
+    "target", "event", "other_level", "exposure", "column", "label", "level", "segment", "name", "job", "source",
+    "title",
+}  # fmt: skip
 NAME_FILTERS = {"name", "names", "code", "listed"}
 # A percentage ends in its sign, which is read as a noun and takes its particles.
-FILTERS_WITH_A_FIXED_ENDING = {"pct"}
+FILTERS_WITH_A_FIXED_ENDING = {"pct", "percent"}
 MAY_FOLLOW = {
     NAME: "번",  # a row's name is often its number
     # Counters, and the endings that are the same after a vowel and after a consonant.
-    NUMBER: "개|건|번|배|차|회|줄|년|월|일|뿐|만큼|까지|이다|이고|이며|이어서|이었다|이지만",
+    NUMBER: "개|건|번|배|차|회|줄|년|월|일|뿐|만큼|까지|이다|이고|이며|이면서|이므로|이어서|이었다|이지만",
 }
+
+
+def in_each_family(language):
+    """Every sentence by key, and once for each family, with its words in place, where it takes any."""
+
+    def filled(source, family):
+        def words(match):
+            return filled(language.sentences[f"families.{family}.{match[1]}"], family)
+
+        return re.sub(r"{{ family\.(\w+)(?: \| sentence_case)? }}", words, source)
+
+    return {
+        f"{key} {family}" if "family." in source else key: filled(source, family)
+        for key, source in language.sentences.items()
+        for family in FAMILIES
+        if not key.startswith("families.")
+    }
 
 
 def variables(source):
@@ -89,10 +110,11 @@ def test_both_have_the_same_keys_and_their_table_columns_in_the_same_order():
 
 
 def test_each_sentence_uses_the_same_variables():
-    shared = ENGLISH.sentences.keys() & KOREAN.sentences.keys()
-    differences = {key: variables(ENGLISH.sentences[key]) ^ variables(KOREAN.sentences[key]) for key in shared}
+    english, korean = in_each_family(ENGLISH), in_each_family(KOREAN)
+    # Korean says whether a ratio is a rise, where English lets the number speak.
+    differences = {key: (variables(english[key]) ^ variables(korean[key])) - {"rises"} for key in english}
     assert {key: names for key, names in differences.items() if names} == {}
-    assert variables("{{ m.r2 | pct if not logistic }}{{ 'a b'.split()[n] }}") == {"m", "m.r2", "logistic", "n"}
+    assert variables("{{ m.r2 | pct if not weak }}{{ 'a b'.split()[n] }}") == {"m", "m.r2", "weak", "n"}
 
 
 def test_a_sentence_is_left_empty_in_both_or_in_neither():
@@ -106,7 +128,7 @@ def test_every_korean_sentence_compiles():
 
 
 def test_no_particle_depends_on_a_name_or_a_number():
-    found = {key: misplaced_particles(source) for key, source in KOREAN.sentences.items()}
+    found = {key: misplaced_particles(source) for key, source in in_each_family(KOREAN).items()}
     assert {key: texts for key, texts in found.items() if texts} == {}
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ import pytest
 
 import reportgen
 from reportgen.render.script import reproduction_script
-from reportgen.results.plain import to_json
+from reportgen.results.storage import to_json
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ROWS = 90
@@ -118,7 +119,7 @@ def test_blank_categories_missing_codes_and_a_level_with_one_row(frame, tmp_path
     recomputed = reproduce(audit)
     assert_core_numbers(recomputed, audit)
     assert recomputed["rows used"] == ROWS - 3
-    assert audit.model.terms[-1]["factors"][0]["levels"] == ["low", "Mid", "odd", "top", "(blank)"]
+    assert audit.model.terms[-1].factors[0].levels == ["low", "Mid", "odd", "top", "(blank)"]
     assert reproduce(reportgen.audit(path, formula="y ~ b + kind"))["rows used"] == ROWS - 3
 
 
@@ -220,7 +221,8 @@ def test_the_users_text_stays_text(frame, tmp_path, reproduce):
     constants = {n.value for n in ast.walk(ast.parse(reproduction_script(audit))) if isinstance(n, ast.Constant)}
     assert constants >= set(names.values())
 
-    audit.model.target["expression"] = "print('not arithmetic')"
+    target = replace(audit.model.target, expression="print('not arithmetic')")
+    audit = replace(audit, model=replace(audit.model, target=target))
     with pytest.raises(reportgen.ReportgenError, match="not arithmetic on columns"):
         reproduction_script(audit)
 

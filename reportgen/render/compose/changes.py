@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from typing import get_args
 
 from reportgen.render import numbers
 from reportgen.render.compose.context import Context
 from reportgen.render.compose.findings import callout
-from reportgen.render.compose.tables import Figures, worded_table
+from reportgen.render.compose.tables import Cells, Figures, cells, worded_table
 from reportgen.render.document import Block, Bullets, Heading, Paragraph, Text
 from reportgen.render.wording import Wording, joined
-from reportgen.results import Row
+from reportgen.results.measurements.runs import Changes, ColumnChangeKind, ColumnDrift
 
 _MOST_TOLD = 2
 
@@ -23,93 +24,94 @@ def topics(wording: Wording, codes: Iterable[str]) -> list[str]:
     return [wording.phrase(f"findings.{code}.topic") for code in dict.fromkeys(codes)]
 
 
-def _last_run(context: Context) -> str:
-    return moment(context.wording, datetime.fromisoformat(context.metrics("changes")["previous"]))
+def _last_run(wording: Wording, m: Changes) -> str:
+    return moment(wording, datetime.fromisoformat(m.previous))
 
 
 def changes_summary(context: Context) -> Iterator[Block]:
-    if "changes" not in context.audit.checks:
-        return
-    if not context.metrics("changes"):
+    if m := context.audit.measured(Changes):
+        yield Heading(context.wording.line("changes.heading", when=_last_run(context.wording, m)), 2, "what-changed")
+        yield from (callout(context, [finding]) for finding in context.audit.findings if finding.check == m.check)
+        yield Bullets(tuple(change_sentences(context)))
+    elif Changes.check in context.audit.checks:
         yield Paragraph(context.wording.text("changes.failed"))
-        return
-    yield Heading(context.wording.line("changes.heading", when=_last_run(context)), 2, "what-changed")
-    yield from (callout(context, [finding]) for finding in context.audit.findings if finding.check == "changes")
-    yield Bullets(tuple(change_sentences(context)))
 
 
 def change_sentences(context: Context) -> list[Text]:
     """A few sentences each on the findings, the coefficients, the score and rows, and the columns."""
-    if not context.metrics("changes"):
+    if not (m := context.audit.measured(Changes)):
         return []
-    parts = [_coefficients(context), _score_and_rows(context), _columns(context)]
     # An overview tells its segments' findings instead of these.
-    parts = parts if "segments" in context.audit.checks else [_findings(context), *parts]
-    return [text for part in parts if (text := joined(part))]
+    parts = [] if "segments" in context.audit.checks else [_findings]
+    parts += [_coefficients, _score_and_rows, _columns]
+    return [text for part in parts if (text := joined(part(context.wording, m)))]
 
 
-def _findings(context: Context) -> Iterator[str]:
-    wording, rows = context.wording, context.rows("changes", "findings")
+def _findings(wording: Wording, m: Changes) -> Iterator[str]:
     for change in ("new", "worse", "resolved", "eased"):
-        if codes := [row["name"] for row in rows if row["change"] == change]:
+        if codes := [row.name for row in m.findings if row.change == change]:
             yield wording.phrase(f"changes.{change}", topics=topics(wording, codes))
-    if not rows:
+    if not m.findings:
         yield wording.phrase("changes.same-findings")
-    if (drift := context.rows("changes", "drift")) and not any(row["drifted"] for row in drift):
+    if m.drift and not any(row.drifted for row in m.drift):
         yield wording.phrase("changes.no-drift")
 
 
-def _coefficients(context: Context) -> Iterator[str]:
-    wording, rows = context.wording, context.rows("changes", "coefficients")
+def _coefficients(wording: Wording, m: Changes) -> Iterator[str]:
     # The intercept follows any slope that moves, so it is told last.
     changed = sorted(
-        (r for r in rows if r["change"]), key=lambda r: (r["name"] == "Intercept", r["change"] != "flipped")
+        (r for r in m.coefficients if r.change), key=lambda r: (r.name == "Intercept", r.change != "flipped")
     )
-    yield from (wording.phrase(f"changes.{row['change']}", **row) for row in changed[:_MOST_TOLD])
+    for row in changed[:_MOST_TOLD]:
+        yield wording.phrase(f"changes.{row.change}", name=row.name, before=row.before, after=row.after)
     if changed[_MOST_TOLD:]:
-        yield wording.phrase("changes.more-moved", names=[row["name"] for row in changed[_MOST_TOLD:]])
-    if rows and not changed:
+        yield wording.phrase("changes.more-moved", names=[row.name for row in changed[_MOST_TOLD:]])
+    if m.coefficients and not changed:
         yield wording.phrase("changes.none-moved")
-    if not context.metrics("changes")["same_question"]:
+    if not m.same_question:
         yield wording.phrase("changes.other-question")
 
 
-def _score_and_rows(context: Context) -> Iterator[str]:
-    metrics = context.metrics("changes")
-    if "score_after" in metrics:
-        yield context.wording.phrase("changes.score", m=metrics)
-    yield context.wording.phrase("changes.rows", m=metrics)
+def _score_and_rows(wording: Wording, m: Changes) -> Iterator[str]:
+    if m.score_before is not None and m.score_after is not None:
+        if m.score_moved:
+            how = "rose" if m.score_after > m.score_before else "fell"
+        else:
+            how = "same" if numbers.score(m.score_before) == numbers.score(m.score_after) else "steady"
+        yield wording.phrase("changes.score", m=m, how=how)
+    yield wording.phrase("changes.rows", m=m)
 
 
-def _columns(context: Context) -> Iterator[str]:
-    wording, levels = context.wording, context.rows("changes", "levels")
-    for change in wording.keys_under("changes.columns"):
-        if names := [row["name"] for row in context.rows("changes", "columns") if row["change"] == change]:
+def _columns(wording: Wording, m: Changes) -> Iterator[str]:
+    for change in get_args(ColumnChangeKind):
+        if names := [row.name for row in m.columns if row.change == change]:
             yield wording.phrase(f"changes.columns.{change}", names=names)
-    yield from (wording.phrase("changes.levels", **row) for row in levels[:_MOST_TOLD])
-    if levels[_MOST_TOLD:]:
-        yield wording.phrase("changes.more-levels", names=[row["name"] for row in levels[_MOST_TOLD:]])
+    for level in m.levels[:_MOST_TOLD]:
+        yield wording.phrase("changes.levels", name=level.name, added=level.added, gone=level.gone)
+    if m.levels[_MOST_TOLD:]:
+        yield wording.phrase("changes.more-levels", names=[row.name for row in m.levels[_MOST_TOLD:]])
 
 
 def changes_section(context: Context) -> Iterator[Block]:
-    if not context.metrics("changes"):
+    if not (m := context.audit.measured(Changes)):
         return
-    yield context.section(context.wording.line("changes.title"), "changes")
-    yield Paragraph(context.wording.text("changes.lead", when=_last_run(context)))
-    drift, coefficients = context.rows("changes", "drift"), context.rows("changes", "coefficients")
-    drifted = [position for position, row in enumerate(drift) if row["drifted"]]
-    yield from worded_table(context, "changes.drift", [_drift_row(context, row) for row in drift], highlighted=drifted)
-    moved = [position for position, row in enumerate(coefficients) if row["change"]]
-    shown = [row | {"statistic": row["errors"], "change": row["change"] or "steady"} for row in coefficients]
+    wording = context.wording
+    yield context.section(wording.line("changes.title"), "changes")
+    yield Paragraph(wording.text("changes.lead", when=_last_run(wording, m)))
+    drifted = [position for position, row in enumerate(m.drift) if row.drifted]
+    yield from worded_table(context, "changes.drift", [_drift_cells(wording, r) for r in m.drift], highlighted=drifted)
+    moved = [position for position, row in enumerate(m.coefficients) if row.change]
+    shown = [cells(row, statistic=row.errors, change=row.change or "steady") for row in m.coefficients]
     yield from worded_table(context, "changes.coefficients", shown, highlighted=moved)
 
 
-def _drift_row(context: Context, row: Row) -> Row:
-    written = numbers.pct if row["kind"] == "shares" else numbers.short
-    return row | {
-        "what": context.wording.line(f"tables.changes.drift.what.{row['kind']}", level=row.get("level")),
-        "before": Figures(written(row["before"])),
-        "after": Figures(written(row["after"])),
-        "effect": Figures(numbers.fixed(row["size"])),
-        "drifted": "yes" if row["drifted"] else "no",
-    }
+def _drift_cells(wording: Wording, row: ColumnDrift) -> Cells:
+    written = numbers.pct if row.kind == "shares" else numbers.short
+    return cells(
+        row,
+        what=wording.line(f"tables.changes.drift.what.{row.kind}", level=row.level),
+        before=Figures(written(row.before)),
+        after=Figures(written(row.after)),
+        effect=Figures(numbers.fixed(row.size)),
+        drifted="yes" if row.drifted else "no",
+    )

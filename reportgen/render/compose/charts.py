@@ -1,24 +1,30 @@
 """Charts of an audit, with their words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reportgen.render.compose.context import about_model
 from reportgen.render.document import Figure
 from reportgen.render.wording import Wording, joined
-from reportgen.results import CheckResult, ModelSummary, Panel, Row
+from reportgen.results import CheckResult, ModelSummary, Panel
+from reportgen.results.measurements.advice import Remedies, Remedy
 
 
-def candidate_label(wording: Wording, row: Row) -> str:
-    return wording.phrase(f"candidates.{row['kind']}", c=row)
+def candidate_label(wording: Wording, row: Remedy) -> str:
+    return wording.phrase(f"candidates.{row.kind}", c=row)
+
+
+def rival_names(wording: Wording, names: Sequence[str]) -> list[str]:
+    """The second is the user's model, which goes by its family's name."""
+    return [wording.line(f"complexity.names.{'own' if k == 1 else name}") for k, name in enumerate(names)]
 
 
 def _row_names(panel: Panel, result: CheckResult, wording: Wording) -> list[str]:
     if panel.name == "models":
-        return [wording.line(f"tables.complexity.models.cells.name.{name}") for name in panel.rows]
-    if panel.name == "candidates":
-        rows = {row["name"]: row for row in result.tables["candidates"]}
-        return [wording.line(f"candidates.{rows[name]['kind']}", c=rows[name]) for name in panel.rows]
+        return rival_names(wording, panel.rows)
+    if panel.name == "candidates" and isinstance(result.measurement, Remedies):
+        rows = {row.name: row for row in result.measurement.candidates}
+        return [wording.line(f"candidates.{rows[name].kind}", c=rows[name]) for name in panel.rows]
     return panel.rows
 
 
@@ -46,7 +52,9 @@ def worded_figures(check: str, result: CheckResult, wording: Wording, rows_used:
             notes.append(wording.phrase("report.sampled-points", shown=params["shown"], total=rows_used))
         caption = joined([*sentences.values(), *notes])
         panels = [_worded(panel, result, wording) for panel in chart.panels]
-        yield Figure(f"{check}-{name}", "", wording.line(f"{key}.title"), caption, replace(chart, panels=panels))
+        yield Figure(
+            f"{check}-{name}", "", wording.line(f"{key}.title", **params), caption, replace(chart, panels=panels)
+        )
 
 
 def early_figures(check: str, result: CheckResult, model: ModelSummary, wording: Wording) -> Iterator[Figure]:

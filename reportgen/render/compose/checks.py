@@ -8,10 +8,14 @@ from reportgen.render.compose.findings import by_cause, callout, said
 from reportgen.render.compose.tables import MOST_ROWS, worded_table
 from reportgen.render.document import Badge, Block, Paragraph
 from reportgen.render.wording import Wording, joined
+from reportgen.results.measurements.prediction import Complexity
 
 # These have their place in other parts of the report.
 _ELSEWHERE = ("fit", "anova", "comparison", "complexity", "worth", "sensitivity", "remedies", "changes")
+# Remarks that keep a check from showing as passed.
 _NOT_A_PASS = ("inconclusive", "weak")
+_NOT_JUDGED = ("no-order",)
+_WORTH_NOTING = ("under",)
 # Where only the worst few rows are of interest.
 _MOST_ROWS = {
     "linearity.curvature": 5,
@@ -23,9 +27,9 @@ _MOST_ROWS = {
 
 
 def diagnostics(context: Context) -> list[str]:
-    """The checks with a section of their own, in the battery's order. A linear model has no use for classification."""
+    """The checks with a section of their own, in the battery's order. Those of other families have none."""
     checks = context.audit.checks.items()
-    return [name for name, r in checks if name not in _ELSEWHERE and not (r.reason and r.reason.code == "linear")]
+    return [name for name, r in checks if name not in _ELSEWHERE and not (r.reason and r.reason.code == "other-family")]
 
 
 def status_of(context: Context, check: str) -> Badge:
@@ -34,17 +38,18 @@ def status_of(context: Context, check: str) -> Badge:
         return Badge("problem", context.wording.line("status.failed"))
     if finding := next((f for f in context.audit.findings if f.check == check), None):
         return context.badge(STATUS_OF_SEVERITY[finding.severity])
-    if result.reason and result.reason.code in ("logistic", "nothing-to-bend"):
+    if result.reason and result.reason.code in ("not-assumed", "nothing-to-bend"):
         return Badge("unchecked", context.wording.line("status.inapplicable"))
     if any(note.code in _NOT_A_PASS for note in result.remarks):
         return Badge("unchecked", context.wording.line("status.inconclusive"))
-    if result.status != "ran" or result.metrics.get("judged") is False:
+    if result.status != "ran" or any(note.code in _NOT_JUDGED for note in result.remarks):
         return context.badge("unchecked")
-    return context.badge("passed" if result.metrics.get("conclusion", "about_right") == "about_right" else "info")
+    is_off = isinstance(result.measurement, Complexity) and result.measurement.conclusion != "about_right"
+    return context.badge("info" if is_off or any(note.code in _WORTH_NOTING for note in result.remarks) else "passed")
 
 
 def wording_for(context: Context, check: str) -> Wording:
-    return context.wording.sharing(m=context.metrics(check))
+    return context.wording.sharing(m=context.audit.checks[check].measurement)
 
 
 def answer(context: Context, check: str) -> Iterator[Block]:
@@ -68,9 +73,10 @@ def figures(context: Context, check: str) -> Iterator[Block]:
 
 
 def tables(context: Context, check: str) -> Iterator[Block]:
-    for name, rows in context.audit.checks[check].tables.items():
+    measurement, wording = context.audit.checks[check].measurement, wording_for(context, check)
+    for name, rows in measurement.printed_tables() if measurement else ():
         key = f"{check}.{name}"
-        yield from worded_table(context, key, rows, wording_for(context, check), _MOST_ROWS.get(key, MOST_ROWS))
+        yield from worded_table(context, key, rows, wording, _MOST_ROWS.get(key, MOST_ROWS))
 
 
 def check_section(context: Context, check: str, graded: bool = True) -> Iterator[Block]:

@@ -5,25 +5,25 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from reportgen.render.document import Badge, Figure, Heading, Status, Table, Text
-from reportgen.render.wording import Wording
-from reportgen.results import AuditRecord, Finding, ModelSummary, Row
+from reportgen.render.options import Interface, OptionSpelling
+from reportgen.render.wording import Wording, as_code
+from reportgen.results import AuditRecord, Finding, ModelSummary, Severity, Verdict
+from reportgen.results.measurements.data import SampleSize
 from reportgen.settings import Settings
 
-STATUS_OF_SEVERITY: dict[str, Status] = {"info": "info", "warning": "caution", "critical": "problem"}
-STATUS_OF_VERDICT: dict[str, Status] = {"sound": "passed", "caution": "caution", "unreliable": "problem"}
+STATUS_OF_SEVERITY: dict[Severity, Status] = {"info": "info", "warning": "caution", "critical": "problem"}
+STATUS_OF_VERDICT: dict[Verdict, Status] = {"sound": "passed", "caution": "caution", "unreliable": "problem"}
 _CODED_EVENTS = ("0", "1", "2", "True", "False", "Y", "N")
 
 
 def about_model(wording: Wording, model: ModelSummary) -> Wording:
-    logistic = model.family == "logistic"
-    return wording.sharing(
-        target=model.target["name"],
-        logistic=logistic,
+    return wording.of_family(model.family).sharing(
+        target=model.target.name,
         event=model.event,
         # "The odds of 1" says nothing, so a coded event keeps its column's name.
-        happening=f"{model.target['name']} = {model.event}" if model.event in _CODED_EVENTS else model.event,
+        happening=f"{model.target.name} = {model.event}" if model.event in _CODED_EVENTS else model.event,
         other_level=model.other_level,
-        measure="AUC" if logistic else "R²",
+        exposure=model.exposure,
     )
 
 
@@ -31,25 +31,24 @@ def about_model(wording: Wording, model: ModelSummary) -> Wording:
 class Context:
     audit: AuditRecord
     wording: Wording
+    spelling: OptionSpelling
+    alpha: float
     told: list[Finding] = field(default_factory=list)  # findings whose whole story has been given
     _counts: Counter[str] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, audit: AuditRecord) -> "Context":
-        alpha = audit.options.get("alpha", Settings.alpha)
-        wording = about_model(Wording(audit.options.get("lang", Settings.lang)), audit.model)
-        errors = audit.options.get("errors", Settings.errors)
-        return cls(audit, wording.sharing(alpha=alpha, level=1 - alpha, errors=errors))
-
-    @property
-    def logistic(self) -> bool:
-        return self.audit.model.family == "logistic"
-
-    def metrics(self, check: str) -> Row:
-        return self.audit.checks[check].metrics if check in self.audit.checks else {}
-
-    def rows(self, check: str, table: str) -> list[Row]:
-        return self.audit.checks[check].tables.get(table, []) if check in self.audit.checks else []
+    def of(cls, audit: AuditRecord, interface: Interface = "command") -> "Context":
+        alpha, spelling = audit.options.get("alpha", Settings.alpha), OptionSpelling(interface, audit.options)
+        wording = about_model(Wording(audit.options.get("lang", Settings.lang)), audit.model).sharing(
+            alpha=alpha,
+            level=1 - alpha,
+            errors=audit.options.get("errors", Settings.errors),
+            limits=audit.thresholds,
+            events=size.events if (size := audit.measured(SampleSize)) else None,
+            option=lambda name: as_code(spelling.name(name)),
+            options=lambda **change: as_code(spelling.change(change)),
+        )
+        return cls(audit, wording, spelling, alpha)
 
     def badge(self, status: Status) -> Badge:
         return Badge(status, self.wording.line(f"status.{status}"))

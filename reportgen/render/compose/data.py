@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 
 from reportgen.render.compose.context import Context
-from reportgen.render.compose.tables import MOST_ROWS, worded_table
+from reportgen.render.compose.tables import MOST_ROWS, Cells, worded_table
 from reportgen.render.document import Block, Bullets, Paragraph
-from reportgen.results import ColumnSummary, Row
+from reportgen.results import ColumnSummary
 
 _MOST_COLUMNS = 30
+_DESCRIBED_ROLES = ("time", "group", "id", "exposure")
 _DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
 
 
 def data_section(context: Context) -> Iterator[Block]:
     data, wording = context.audit.data, context.wording
-    used = [column for column in data.columns if column.role in ("target", "predictor")]
+    used = [column for column in data.columns if column.role in ("target", "predictor", "exposure")]
     used.sort(key=lambda column: column.role != "target")
     yield context.section(wording.line("data.title"), "data")
     delimiter = _DELIMITERS.get(data.source.delimiter or "")
@@ -26,9 +27,7 @@ def data_section(context: Context) -> Iterator[Block]:
     )  # fmt: skip
     items = [wording.text(f"data.left-out.{note.code}", **note.params) for note in data.rows_left_out]
     items += [wording.text(f"reading.{note.code}", **note.params) for note in data.reading]
-    items += [
-        wording.text(f"data.roles.{c.role}", column=c.name) for c in data.columns if c.role in ("time", "group", "id")
-    ]
+    items += [wording.text(f"data.roles.{c.role}", column=c.name) for c in data.columns if c.role in _DESCRIBED_ROLES]
     if items:
         yield Bullets(tuple(items))
     most = _MOST_COLUMNS if len(used) <= _MOST_COLUMNS else MOST_ROWS
@@ -37,19 +36,19 @@ def data_section(context: Context) -> Iterator[Block]:
     yield from worded_table(context, "data.excluded", _excluded(context))
 
 
-def _numeric(column: ColumnSummary) -> Row:
+def _numeric(column: ColumnSummary) -> Cells:
     low, *_, high = column.quantiles
     spread = {"minimum": low, "median": column.quantiles[len(column.quantiles) // 2], "maximum": high}
     return {"name": column.name, "mean": column.mean, "sd": column.sd, "missing": column.missing or ""} | spread
 
 
-def _categorical(context: Context, column: ColumnSummary) -> Row:
+def _categorical(context: Context, column: ColumnSummary) -> Cells:
     total, commonest = sum(column.levels.values()), sorted(column.levels.items(), key=lambda item: -item[1])
     shares = [context.wording.line("data.level", label=level, share=count / total) for level, count in commonest]
     return {"name": column.name, "size": len(column.levels), "levels": shares, "missing": column.missing or ""}
 
 
-def _excluded(context: Context) -> list[Row]:
+def _excluded(context: Context) -> list[Cells]:
     by_reason: dict[str, list[str]] = {}
     for column in context.audit.data.columns:
         if reason := column.reason:

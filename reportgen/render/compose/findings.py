@@ -1,21 +1,21 @@
 """Findings in words: what was found, what follows from it, and what to do."""
 
+from reportgen.render import numbers
 from reportgen.render.compose.charts import candidate_label
 from reportgen.render.compose.context import STATUS_OF_SEVERITY, Context
 from reportgen.render.document import Callout, plain
-from reportgen.render.shell import command_line
 from reportgen.render.wording import Wording, joined, spans
-from reportgen.results import Finding, Row
+from reportgen.results import SEVERITIES, Finding
+from reportgen.results.measurements.advice import Remedies, Remedy
 
 _LONGEST_INLINE_OPTIONS = 70
-_MENDED_BY_ERRORS = ("heteroscedasticity", "autocorrelation")
 
 
 def said(wording: Wording, finding: Finding, part: str) -> str:
     """One part of a finding's wording, from its variant or else from its code; empty where it has none."""
     for key in (f"findings.{finding.code}.{finding.variant}.{part}", f"findings.{finding.code}.{part}"):
         if wording.has(key):
-            return wording.phrase(key, **{"columns": finding.columns} | finding.params)
+            return wording.phrase(key, columns=finding.columns, f=finding.params)
     return ""
 
 
@@ -46,41 +46,41 @@ def callout(context: Context, story: list[Finding]) -> Callout:
             sentences.append(wording.phrase(f"finding.{outcome}", way=way, terms=finding.changed_terms))
     sentences += _what_to_do(context, story)
     # Robust errors are still owed for a consequence that no remedy removes.
-    sentences += [said(wording, f, "advice") for f in effects if f.code in _MENDED_BY_ERRORS and not f.remedy]
+    sentences += [said(wording, f, "advice") for f in effects if f.kind.answered_by and not f.remedy]
     if all(finding.muted for finding in story):
         sentences.append(wording.phrase("finding.muted"))
     context.told += story
-    worst = next((s for s in ("critical", "warning") if any(f.severity == s for f in story)), "info")
+    worst = max((finding.severity for finding in story), key=SEVERITIES.index)
     return Callout(context.badge(STATUS_OF_SEVERITY[worst]), title_of(wording, head), joined(sentences), head.check)
 
 
 def _what_to_do(context: Context, story: list[Finding]) -> list[str]:
-    wording, candidates = context.wording, {row["name"]: row for row in context.rows("remedies", "candidates")}
+    wording, remedies = context.wording, context.audit.measured(Remedies)
     cured = next((finding for finding in story if finding.remedy), None)
     # Bad values in the data come before any change to the model.
-    if cured is None or story[0].code == "suspect-values":
+    if not (cured and remedies and (row := remedies.named(cured.remedy))) or story[0].code == "suspect-values":
         return [said(wording, story[0], "advice")]
-    row = candidates[str(cured.remedy)]
-    if cured.code in row["removes"] and any(told.remedy == cured.remedy for told in context.told):
+    if cured.code in row.removes and any(told.remedy == cured.remedy for told in context.told):
         return [wording.phrase("finding.remedy-again", remedy=candidate_label(wording, row))]
-    options = command_line(row["options"])
+    before, change = remedies.candidates[0].cv_score, context.spelling.change(row.settings.as_dict())
     tried = wording.phrase(
-        "finding.remedy-removes" if cured.code in row["removes"] else "finding.remedy-eases",
+        "finding.remedy-removes" if cured.code in row.removes else "finding.remedy-eases",
         remedy=candidate_label(wording, row),
-        before=candidates["current"]["cv_score"],
-        after=row["cv_score"],
-        sampled=context.metrics("remedies")["sampled"],
+        before=before,
+        after=row.cv_score,
+        unchanged=numbers.score(before, 2) == numbers.score(row.cv_score, 2),
+        sampled=remedies.sampled,
     )
-    inline = 0 < len(options) <= _LONGEST_INLINE_OPTIONS
-    how = "see" if not inline else "replace" if row["options"][0] == "--formula" else "add"
-    return [tried, wording.phrase(f"finding.{how}", options=options), *side_effects(context, row)]
+    inline = 0 < len(change) <= _LONGEST_INLINE_OPTIONS
+    how = "see" if not inline else "replace" if row.settings.formula else "add"
+    return [tried, wording.phrase(f"finding.{how}", change=change), *side_effects(context, row)]
 
 
-def side_effects(context: Context, row: Row) -> list[str]:
+def side_effects(context: Context, row: Remedy) -> list[str]:
     """What else to know before adopting a remedy."""
-    sentences: list[str] = [context.wording.phrase("finding.rows-regained", n=row["rows_regained"])] * bool(
-        row["rows_regained"]
-    )
-    if row["options"] and "reduced" in context.audit.options:
+    sentences: list[str] = []
+    if row.rows_regained:
+        sentences.append(context.wording.phrase("finding.rows-regained", n=row.rows_regained))
+    if row.options and "reduced" in context.audit.options:
         sentences.append(context.wording.phrase("finding.without-reduced"))
     return sentences

@@ -24,7 +24,10 @@ from reportgen.render.document import (
     plain,
 )
 from reportgen.render.wording import Wording
-from reportgen.results import AuditRecord
+from reportgen.results import QUESTIONS, AuditRecord
+from reportgen.results.measurements.fit import FitSummary
+from reportgen.results.measurements.prediction import Overfit
+from reportgen.results.registry import Question
 
 # The room for findings, in the widths of Latin letters; a title and its margins take about two lines.
 _ROOM = 2150
@@ -35,7 +38,7 @@ _EFFECTS = 3
 def front_page(context: Context) -> Iterator[Block]:
     audit, wording = context.audit, context.wording
     yield Paragraph(wording.text("front.lead", **model_facts(audit)), "lead")
-    yield VerdictCards(tuple(verdict_card(wording, audit, question) for question in ("coefficients", "predictions")))
+    yield VerdictCards(tuple(verdict_card(wording, audit, question) for question in QUESTIONS))
     yield KeyFigures(tuple(_key_figures(context)))
     changes = list(changes_summary(context))
     yield from changes
@@ -52,28 +55,29 @@ def model_facts(audit: AuditRecord) -> dict:
     return {"predictors": audit.model.predictors, "rows": audit.data.rows_used, "rows_read": audit.data.rows_read}
 
 
-def verdict_card(wording: Wording, audit: AuditRecord, question: str) -> VerdictCard:
+def verdict_card(wording: Wording, audit: AuditRecord, question: Question) -> VerdictCard:
     verdict, causes = getattr(audit.verdicts, question), audit.verdict_causes[question]
-    overfit = audit.checks["overfit"].metrics
+    overfit, limits = audit.measured(Overfit), audit.thresholds
+    weak = overfit and overfit.cv_score < (limits.weak_auc if audit.model.score == "auc" else limits.weak_r2)
     topics = [wording.phrase(f"findings.{code}.topic") for code in causes]
     key = f"{question}.{verdict}" if causes or verdict == "sound" else "failed" if verdict == "caution" else "guessing"
-    reason = wording.text(f"verdicts.{key}", topics=topics, m=overfit)
+    reason = wording.text(f"verdicts.{key}", topics=topics, m=overfit, weak=weak)
     badge = Badge(STATUS_OF_VERDICT[verdict], wording.line(f"verdicts.words.{verdict}"))
     return VerdictCard(wording.line(f"verdicts.{question}.question"), badge, reason)
 
 
 def _key_figures(context: Context) -> Iterator[tuple[str, str]]:
-    scores, line = context.metrics("overfit"), context.wording.line
+    scores, line = context.audit.measured(Overfit), context.wording.line
     yield numbers.count(context.audit.data.rows_used), line("front.rows", **model_facts(context.audit))
     if not scores:
         return
-    uncentred = context.metrics("fit").get("centred") is False
-    yield numbers.score(scores["train_score"]), line("front.train", uncentred=uncentred)
-    yield numbers.score(scores["cv_score"]), line("front.cv")
-    if context.logistic:
-        yield numbers.pct(scores["cv_accuracy"]), line("front.accuracy", m=scores)
+    uncentred = (fit := context.audit.measured(FitSummary)) and fit.centred is False
+    yield numbers.score(scores.train_score), line("front.train", uncentred=uncentred)
+    yield numbers.score(scores.cv_score), line("front.cv")
+    if scores.cv_accuracy is not None:
+        yield numbers.pct(scores.cv_accuracy), line("front.accuracy", m=scores)
     else:
-        yield numbers.num(scores["cv_rmse"]), line("front.error")
+        yield numbers.num(scores.cv_rmse), line("front.error")
 
 
 def _room_taken(block: Block) -> int:
@@ -117,6 +121,6 @@ def _main_effects(context: Context, room: int) -> Iterator[Block]:
 
 def _score_lines(context: Context) -> Iterator[ScoreLine]:
     for check in (*diagnostics(context), "complexity"):
-        result = context.audit.checks[check]
-        summary = context.wording.line(f"checks.{check}.summary", m=result.metrics) if result.status == "ran" else ""
+        m = context.audit.checks[check].measurement
+        summary = context.wording.line(f"checks.{check}.summary", m=m) if m else ""
         yield ScoreLine(context.wording.line(f"checks.{check}.title"), status_of(context, check), summary, check)

@@ -12,12 +12,14 @@ from reportgen.render.compose.front import front_page
 from reportgen.render.compose.model import model_section
 from reportgen.render.compose.segments import named_for_segment, overview
 from reportgen.render.document import Block, Document, Paragraph
+from reportgen.render.options import Interface
 from reportgen.results import AuditRecord
+from reportgen.results.measurements.runs import Segments
 from reportgen.settings import Settings
 
 
-def compose(audit: AuditRecord) -> Document:
-    context, options = Context.of(audit), audit.options
+def compose(audit: AuditRecord, interface: Interface = "command") -> Document:
+    context, options = Context.of(audit, interface), audit.options
     wording, (year, month, day) = context.wording, map(int, audit.created[:10].split("-"))
     date = options.get("date") or wording.line("report.date", year=year, month=month, day=day)
     document = Document(
@@ -28,7 +30,7 @@ def compose(audit: AuditRecord) -> Document:
         created=audit.created,
         lang=wording.lang,
         paper=options.get("paper", Settings.paper),
-        blocks=tuple(overview(context) if "segments" in audit.checks else _blocks(context)),
+        blocks=tuple(overview(context, segments) if (segments := audit.measured(Segments)) else _blocks(context)),
     )
     return named_for_segment(context, document)
 

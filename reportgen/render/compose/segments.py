@@ -5,124 +5,139 @@ from dataclasses import replace
 
 from reportgen.render.compose.changes import changes_section, changes_summary, topics
 from reportgen.render.compose.context import STATUS_OF_SEVERITY, STATUS_OF_VERDICT, Context
-from reportgen.render.compose.tables import worded_table
+from reportgen.render.compose.tables import Cells, cells, worded_table
 from reportgen.render.document import Badge, Block, Bullets, Callout, Document, Figure, Heading, KeyFigures, Paragraph
 from reportgen.render.numbers import count, score
 from reportgen.render.theme import load_theme
 from reportgen.render.wording import joined
-from reportgen.results import Chart, Layer, Panel, Row
+from reportgen.results import Chart, Layer, Panel, Verdict, is_known
+from reportgen.results.measurements.fit import FitSummary
+from reportgen.results.measurements.prediction import Overfit
+from reportgen.results.measurements.runs import (
+    Changes,
+    EffectDifference,
+    Segment,
+    SegmentCoefficient,
+    SegmentFinding,
+    Segments,
+)
 
 _MOST_SKIPPED = 10
 _MOST_PANELS = 4
 _MOST_DRAWN = 20
-_QUESTIONS = ("coefficients", "predictions")
 
 
 def named_for_segment(context: Context, document: Document) -> Document:
     """With a title that tells an overview or a segment's report from the others."""
     line, titles = context.wording.line, {"title": document.title, "subtitle": document.subtitle}
-    if column := context.metrics("segments").get("column"):
-        return replace(document, subtitle=line("segments.subtitle", column=column, **titles))
+    if segments := context.audit.measured(Segments):
+        return replace(document, subtitle=line("segments.subtitle", column=segments.column, **titles))
     if note := next((note for note in context.audit.data.reading if note.code == "segment"), None):
         title, subtitle = (line(f"segments.own-{key}", **titles, **note.params) for key in titles)
         return replace(document, title=title, subtitle=subtitle)
     return document
 
 
-def overview(context: Context) -> Iterator[Block]:
-    wording, segments = context.wording, context.rows("segments", "segments")
-    predictors = context.audit.model.predictors
-    yield Paragraph(wording.text("segments.lead", m=context.metrics("segments"), predictors=predictors), "lead")
-    yield KeyFigures(tuple(_key_figures(context)))
+def overview(context: Context, m: Segments) -> Iterator[Block]:
+    wording = context.wording
+    yield Paragraph(wording.text("segments.lead", m=m, predictors=context.audit.model.predictors), "lead")
+    yield KeyFigures(tuple(_key_figures(context, m)))
     if changes := list(changes_summary(context)):
         yield from (changes[0], Paragraph(wording.text("segments.all-rows"), "note"), *changes[1:])
     yield Heading(wording.line("segments.findings"), 2, "findings")
-    yield from list(_findings(context)) or [Paragraph(wording.text("segments.no-findings"))]
+    yield from list(_findings(context, m)) or [Paragraph(wording.text("segments.no-findings"))]
 
     yield context.section(wording.line("segments.comparison"), "segments")
-    yield from worded_table(
-        context, "segments.segments", [_cells(context, row) for row in segments], most=len(segments)
-    )
-    if skipped := skipped_sentences(context):
+    rows = [_segment_cells(context, row) for row in m.segments]
+    yield from worded_table(context, "segments.segments", rows, most=len(rows))
+    if skipped := skipped_sentences(context, m):
         yield Bullets(tuple(joined([sentence]) for sentence in skipped))
-    yield from _effects(context)
+    yield from _effects(context, m)
     yield from changes_section(context)
 
 
-def skipped_sentences(context: Context) -> list[str]:
-    skipped = [row for row in context.rows("segments", "segments") if row["error"]]
-    sentences: list[str] = [context.wording.phrase("segments.skipped", **row) for row in skipped[:_MOST_SKIPPED]]
-    rest = [row["name"] for row in skipped[_MOST_SKIPPED:]]
-    return [*sentences, context.wording.phrase("segments.more-skipped", names=rest)] if rest else sentences
+def skipped_sentences(context: Context, m: Segments) -> list[str]:
+    skipped, phrase = [row for row in m.segments if row.error], context.wording.phrase
+    told, rest = skipped[:_MOST_SKIPPED], [row.name for row in skipped[_MOST_SKIPPED:]]
+    sentences: list[str] = [phrase("segments.skipped", name=row.name, rows=row.rows, error=row.error) for row in told]
+    return [*sentences, phrase("segments.more-skipped", names=rest)] if rest else sentences
 
 
-def _key_figures(context: Context) -> Iterator[tuple[str, str]]:
-    line, metrics = context.wording.line, context.metrics("segments")
-    sound = sum(all(row.get(q) == "sound" for q in _QUESTIONS) for row in context.rows("segments", "segments"))
-    differing = sum(row["differs"] for row in context.rows("segments", "differences"))
-    yield count(metrics["audited"]), line("segments.audited", m=metrics)
-    yield count(sound), line("segments.sound")
+def _key_figures(context: Context, m: Segments) -> Iterator[tuple[str, str]]:
+    line, pooled = context.wording.line, context.audit.measured(Overfit)
+    differing = sum(row.differs for row in m.differences)
+    yield count(m.audited), line("segments.audited", total=len(m.segments), all_audited=m.audited == len(m.segments))
+    yield count(sum(row.coefficients == row.predictions == "sound" for row in m.segments)), line("segments.sound")
     yield count(differing), line("segments.differing", n=differing)
-    yield score(context.metrics("overfit").get("cv_score")), line("segments.pooled")
+    yield score(pooled.cv_score if pooled else None), line("segments.pooled")
 
 
-def _findings(context: Context) -> Iterator[Block]:
-    wording = context.wording
-    by_code: dict[str, list[Row]] = {}
-    for row in sorted(context.rows("segments", "findings"), key=lambda row: row["severity"] != "critical"):
-        by_code.setdefault(row["name"], []).append(row)
+def _findings(context: Context, m: Segments) -> Iterator[Block]:
+    wording, compared = context.wording, context.audit.measured(Changes)
+    by_code: dict[str, list[SegmentFinding]] = {}
+    for row in sorted(m.findings, key=lambda row: row.severity != "critical"):
+        by_code.setdefault(row.name, []).append(row)
     for topic, rows in zip(topics(wording, by_code), by_code.values(), strict=True):
         where = wording.phrase(
             "segments.found-in",
-            segments=[row["segment"] for row in rows],
-            critical=[row["segment"] for row in rows if row["severity"] == "critical"],
-            news=[row["segment"] for row in rows if row["change"] in ("new", "worse") and context.metrics("changes")],
+            segments=[row.segment for row in rows],
+            critical=[row.segment for row in rows if row.severity == "critical"],
+            news=[row.segment for row in rows if row.change in ("new", "worse") and compared],
         )
-        body = joined([where, wording.phrase("finding.muted") if rows[0]["muted"] else ""])
-        badge = context.badge(STATUS_OF_SEVERITY[rows[0]["severity"]])
+        body = joined([where, wording.phrase("finding.muted") if rows[0].muted else ""])
+        badge = context.badge(STATUS_OF_SEVERITY[rows[0].severity])
         yield Callout(badge, wording.line("segments.finding", topic=topic), body)
 
 
-def _cells(context: Context, row: Row) -> Row:
+def _segment_cells(context: Context, row: Segment) -> Cells:
     line = context.wording.line
-    if row["error"]:
-        return row | {"cv_score": None} | dict.fromkeys(_QUESTIONS, line("tables.segments.segments.not-audited"))
-    badges = {q: Badge(STATUS_OF_VERDICT[row[q]], line(f"verdicts.words.{row[q]}")) for q in _QUESTIONS}
-    return row | {"file": f"-{row['slug']}"} | {q: load_theme().badge_text(badge) for q, badge in badges.items()}
+
+    def worded(verdict: Verdict | None) -> str:
+        if verdict is None:
+            return line("tables.segments.segments.not-audited")
+        return load_theme().badge_text(Badge(STATUS_OF_VERDICT[verdict], line(f"verdicts.words.{verdict}")))
+
+    return cells(
+        row,
+        cv_score=row.cv_score,
+        file=f"-{row.slug}" if row.slug else "",
+        coefficients=worded(row.coefficients),
+        predictions=worded(row.predictions),
+    )
 
 
-def _effects(context: Context) -> Iterator[Block]:
-    wording, tests = context.wording, context.rows("segments", "differences")
+def _effects(context: Context, m: Segments) -> Iterator[Block]:
+    wording, tests = context.wording, m.differences
     yield context.section(wording.line("segments.effects"), "effects")
     if not tests:
         yield Paragraph(wording.text("segments.incomparable"))
         return
-    differing = [row["name"] for row in tests if row["differs"]]
+    differing = [row.name for row in tests if row.differs]
     yield Paragraph(wording.text("segments.differ" if differing else "segments.alike", names=differing))
-    estimates: dict[str, list[Row]] = {}
-    for row in context.rows("segments", "coefficients"):
-        estimates.setdefault(row["name"], []).append(row)
-    yield _figure(context, {row["name"]: estimates[row["name"]] for row in tests[:_MOST_PANELS]})
+    estimates: dict[str, list[SegmentCoefficient]] = {}
+    for row in m.coefficients:
+        estimates.setdefault(row.name, []).append(row)
+    yield _figure(context, m, {test.name: estimates[test.name] for test in tests[:_MOST_PANELS]})
 
-    def cells(test: Row) -> Row:
-        values = [row["estimate"] for row in estimates[test["name"]]]
-        judged = "yes" if test["differs"] else "no"
-        return test | {"count": test["segments"], "lowest": min(values), "highest": max(values), "differs": judged}
+    def test_cells(test: EffectDifference) -> Cells:
+        values, judged = [row.estimate for row in estimates[test.name]], "yes" if test.differs else "no"
+        return cells(test, count=test.segments, lowest=min(values), highest=max(values), differs=judged)
 
-    yield from worded_table(context, "segments.differences", list(map(cells, tests)), highlighted=range(len(differing)))
+    rows = [test_cells(test) for test in tests]
+    yield from worded_table(context, "segments.differences", rows, highlighted=range(len(differing)))
 
 
-def _figure(context: Context, estimates: dict[str, list[Row]]) -> Figure:
-    audited = [row for row in context.rows("segments", "segments") if not row["error"]]
-    largest = {row["name"] for row in sorted(audited, key=lambda row: -row["rows"])[:_MOST_DRAWN]}
-    names = [row["name"] for row in audited if row["name"] in largest]
-    pooled = {row["name"]: row["estimate"] for row in context.rows("fit", "coefficients")}
+def _figure(context: Context, m: Segments, estimates: dict[str, list[SegmentCoefficient]]) -> Figure:
+    audited, fit = [row for row in m.segments if not row.error], context.audit.measured(FitSummary)
+    largest = {row.name for row in sorted(audited, key=lambda row: -row.rows)[:_MOST_DRAWN]}
+    names = [row.name for row in audited if row.name in largest]
+    pooled = {row.name: row.estimate for row in fit.coefficients if is_known(row.estimate)} if fit else {}
 
     def panel(term: str) -> Panel:
-        rows = [row for row in estimates[term] if row["segment"] in largest]
-        x, low, high = ([row[key] for row in rows] for key in ("estimate", "ci_low", "ci_high"))
-        intervals = Layer("intervals", x, [names.index(row["segment"]) for row in rows], low, high)
-        guide = [] if pooled[term] is None else [Layer("vline", [pooled[term]], tone="muted")]
+        rows = [row for row in estimates[term] if row.segment in largest]
+        x, low, high = [row.estimate for row in rows], [row.ci_low for row in rows], [row.ci_high for row in rows]
+        intervals = Layer("intervals", x, [names.index(row.segment) for row in rows], low, high)
+        guide = [Layer("vline", [pooled[term]], tone="muted")] if term in pooled else []
         return Panel("segments", [*guide, intervals], rows=names, title=term)
 
     caption = context.wording.text("segments.caption", shown=len(names), total=len(audited))

@@ -1,10 +1,10 @@
 """Tables of an audit, worded and rounded.
 
-The catalogue decides which tables and columns a report shows: `tables.NAME.columns` lists the headers in order, and
-`tables.NAME.cells` words the codes that stand in cells.
+`tables.NAME.columns` in the catalogue lists a table's columns in order, with their headers, and `tables.NAME.cells`
+words the codes that stand in cells. A table or a column that only one side knows of is an error.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,15 +12,15 @@ from reportgen.render import numbers
 from reportgen.render.compose.context import Context
 from reportgen.render.document import Table
 from reportgen.render.wording import Wording, joined
-from reportgen.results import Row
+from reportgen.results.record import Record
 
 MOST_ROWS = 15
 
 _KEYS_BY_FORMAT: dict[Callable[[Any], str], str] = {
     numbers.p_value: "p adjusted_p",
     numbers.count: "df df_residual rows count step coefficients missing as_event as_other size",
-    numbers.score: "cv_score cv_se flattered_score",
-    numbers.ratio: "odds_ratio",
+    numbers.score: "cv_score cv_se unnested_score",
+    numbers.ratio: "ratio",
     partial(numbers.num, digits=2): "leverage cooks_distance",
     numbers.signed: "difference loss",
     numbers.pct: "share right cv_accuracy",
@@ -36,28 +36,37 @@ class Figures(str):
     """A cell that is already written, and is aligned as a number."""
 
 
+Cells = Mapping[str, Any]
+
+
+def cells(row: Record, **written: Any) -> Cells:
+    """A record's fields by column, blank where it has no such field, and some that are written for the report."""
+    return dict.fromkeys(vars(row), "") | row.as_dict() | written
+
+
 def worded_table(
     context: Context,
     name: str,
-    rows: list[Row],
+    rows: Sequence[Record | Cells],
     wording: Wording | None = None,
     most: int = MOST_ROWS,
     total: int | None = None,
     highlighted: Iterable[int] = (),
     file_name: str | None = None,
 ) -> Iterator[Table]:
-    """The table, if it has rows and the catalogue words it. Columns with nothing in them are left out."""
+    """The table, if it has rows. Columns with nothing in them are left out."""
     wording, key = wording or context.wording, f"tables.{name}"
-    if not rows or not wording.has(f"{key}.title"):
+    if not rows:
         return
     # A line saying that one or two rows are missing takes as much room as they would.
-    shown, total = rows if len(rows) <= most + 2 else rows[:most], total or len(rows)
+    leading, total = rows if len(rows) <= most + 2 else rows[:most], total or len(rows)
+    shown = [cells(row) if isinstance(row, Record) else row for row in leading]
     headers = {c: wording.line(f"{key}.columns.{c}") for c in wording.keys_under(f"{key}.columns")}
-    columns = [c for c in headers if headers[c] and any(row.get(c) not in (None, [], "") for row in shown)]
-    numeric = [any(isinstance(row.get(c), int | float | Figures) for row in shown) for c in columns]
+    columns = [c for c in headers if headers[c] and any(row[c] not in (None, [], "") for row in shown)]
+    numeric = [any(isinstance(row[c], int | float | Figures) for row in shown) for c in columns]
 
-    def cell(row: Row, column: str) -> str:
-        value = row.get(column, "")
+    def cell(row: Cells, column: str) -> str:
+        value = row[column]
         if isinstance(value, str):
             return wording.line(code) if wording.has(code := f"{key}.cells.{column}.{value}") else str(value)
         if isinstance(value, list):

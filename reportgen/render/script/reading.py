@@ -5,7 +5,7 @@ import re
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from reportgen.results import AuditRecord, ColumnSummary, Row
+from reportgen.results import AuditRecord, ColumnSummary
 
 _BLANK = "(blank)"
 _WORKBOOKS = ("xlsx", "xlsb", "xls", "ods")
@@ -49,7 +49,7 @@ def reading_values(audit: AuditRecord) -> dict[str, Any]:
     source, notes = audit.data.source, _Notes(audit)
     segment = notes.params.get("segment")
     structure = {role: _column_given_as(role, audit) for role in ("time", "group")}
-    wanted = {*audit.model.target["columns"], *audit.model.predictors, *structure.values()}
+    wanted = {*audit.model.target.columns, *audit.model.predictors, *structure.values()}
     used = [c for c in audit.data.columns if c.name in wanted or (segment and c.name == segment["column"])]
     levels = _levels(audit, segment)
     kinds = {column.name: _written_as(column, levels.get(column.name, [])) for column in used}
@@ -97,12 +97,12 @@ def _column_given_as(role: str, audit: AuditRecord) -> str | None:
     return next(listed, None) or metrics.get(role) or audit.options[role]
 
 
-def _levels(audit: AuditRecord, segment: Row | None) -> dict[str, list[str]]:
+def _levels(audit: AuditRecord, segment: dict[str, Any] | None) -> dict[str, list[str]]:
     model = audit.model
-    factors = (factor for term in model.terms for factor in term["factors"])
-    levels = {factor["columns"][0]: factor["levels"] for factor in factors if factor["form"] == "category"}
-    if model.event is not None and model.target["form"] in ("plain", "category"):
-        levels[model.target["columns"][0]] = [model.other_level, model.event]
+    factors = (factor for term in model.terms for factor in term.factors)
+    levels = {factor.columns[0]: factor.levels for factor in factors if factor.levels}
+    if model.event is not None and model.target.form in ("plain", "category"):
+        levels[model.target.columns[0]] = [str(model.other_level), model.event]
     if segment and segment["segment"] != _BLANK:
         levels[segment["column"]] = [segment["segment"]]
     return levels

@@ -1,0 +1,1 @@
+"""Rival models, tried on a seeded sample: trees, polynomials, penalised paths and selection."""

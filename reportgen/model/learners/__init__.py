@@ -1,1 +1,0 @@
-"""Learners: each turns one training set into a family of models, from the simplest to the most complex."""

@@ -1,0 +1,49 @@
+"""What a model explains, row by row."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+Rows = np.ndarray | slice
+ALL_ROWS = slice(None)
+
+
+@dataclass(frozen=True)
+class Response:
+    """The target as numbers. A row's mean is proportional to its exposure, which is 1 where there is none."""
+
+    y: np.ndarray
+    exposure: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Rows) -> "Response":
+        return Response(self.y[rows], None if self.exposure is None else self.exposure[rows])
+
+    @cached_property
+    def offset(self) -> np.ndarray | None:
+        """log(exposure): the part of the linear predictor that has no coefficient."""
+        return None if self.exposure is None else np.log(self.exposure)
+
+    @cached_property
+    def rate(self) -> float:
+        """Σy / Σexposure, which without an exposure is the mean."""
+        return float(self.y.mean() if self.exposure is None else self.y.sum() / self.exposure.sum())
+
+    @property
+    def per_exposure(self) -> np.ndarray:
+        return self.y if self.exposure is None else self.y / self.exposure
+
+    def with_offset(self, predictor: np.ndarray, rows: Rows = ALL_ROWS) -> np.ndarray:
+        """`predictor` has shape (rows,) or (rows, models)."""
+        return predictor if self.offset is None else (predictor.T + self.offset[rows]).T
+
+    def times_exposure(self, rates: np.ndarray) -> np.ndarray:
+        """Means from rates of shape (n,) or (n, models)."""
+        return rates if self.exposure is None else (rates.T * self.exposure).T
+
+    def at_rate(self, rate: float) -> np.ndarray:
+        """Each row's mean under a model with no predictors."""
+        return self.times_exposure(np.full(len(self), rate))

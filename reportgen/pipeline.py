@@ -1,0 +1,90 @@
+"""From a table to the record of its audit: the stages, in order."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from reportgen.advice.remedies import try_remedies
+from reportgen.advice.review import advised, allowing_for_errors
+from reportgen.advice.sensitivity import assess_sensitivity
+from reportgen.advice.size import conclude_size, confirm_overfit
+from reportgen.advice.verdicts import give_verdicts
+from reportgen.checks.base import Outcome, assess, guarded
+from reportgen.checks.battery import BATTERY
+from reportgen.data.table import Table
+from reportgen.global_state import quiet_libraries, single_threaded_blas
+from reportgen.model.prepare import prepare
+from reportgen.model.spec.stored import summarise_spec
+from reportgen.results import SCHEMA_VERSION, AuditRecord, CheckResult, Finding, ModelSummary
+from reportgen.results.storage import as_plain
+from reportgen.settings import Settings
+from reportgen.study import Study
+from reportgen.version import __version__
+
+Observer = Callable[[str, CheckResult, ModelSummary], None]
+
+
+def examine(
+    table: Table, settings: Settings, observer: Observer | None = None, test: pd.DataFrame | None = None
+) -> AuditRecord:
+    """`observer` hears of each check as it ends."""
+    # Degenerate data divides by zero on purpose; the checks turn what results into words. The work is shared out in
+    # whole blocks and folds, which BLAS's own threads would only contend with.
+    with quiet_libraries(), np.errstate(all="ignore"), single_threaded_blas():
+        design, roles, inputs = prepare(table, settings, test)
+        study, model = Study(design, settings, roles, inputs), summarise_spec(design.spec)
+        checks, findings = _review(study, lambda name, result: observer(name, result, model) if observer else None)
+        fitted = study.model.summary() if checks["fit"].status == "ran" else model
+    verdicts, causes = give_verdicts(findings, checks)
+    return AuditRecord(
+        schema_version=SCHEMA_VERSION,
+        created=datetime.now().astimezone().isoformat(timespec="seconds"),
+        versions=_versions(),
+        options=as_plain(settings.changed()),
+        thresholds=settings.thresholds,
+        data=as_plain(inputs.summary),
+        model=fitted,
+        verdicts=verdicts,
+        verdict_causes=causes,
+        findings=findings,
+        checks=checks,
+    )
+
+
+def _review(
+    study: Study, on_result: Callable[[str, CheckResult], None]
+) -> tuple[dict[str, CheckResult], list[Finding]]:
+    """The battery, and then the advice that rests on it."""
+    settings = study.settings
+    checks: dict[str, CheckResult] = {}
+    findings: list[Finding] = []
+
+    def run(name: str, work: Callable[[], Outcome]) -> None:
+        outcome = guarded(work)
+        checks[name] = outcome.result
+        findings.extend(allowing_for_errors(finding, settings) for finding in outcome.findings)
+        on_result(name, outcome.result)
+
+    for check in BATTERY:
+        run(check.name, partial(assess, check, study))
+    findings[:] = confirm_overfit(findings, checks, settings.thresholds)
+    checks["complexity"] = conclude_size(checks["complexity"], findings, settings.thresholds)
+    run("sensitivity", partial(assess_sensitivity, study, findings))
+    run("remedies", partial(try_remedies, study, findings))
+    return checks, advised(findings, checks, settings)
+
+
+def _versions() -> dict[str, str]:
+    import platform
+
+    import sklearn
+    import statsmodels
+
+    libraries = {"NumPy": np, "SciPy": scipy, "pandas": pd, "statsmodels": statsmodels, "scikit-learn": sklearn}
+    return {"reportgen": __version__, "Python": platform.python_version()} | {
+        name: library.__version__ for name, library in libraries.items()
+    }

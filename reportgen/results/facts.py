@@ -1,0 +1,136 @@
+"""The facts of each kind of finding, which its sentences quote. They are stored as the finding's `params`."""
+
+import math
+
+from reportgen.results.record import Number, OptionalNumber, Record
+
+
+class Facts(Record):
+    """As it stands, those of a finding that has none."""
+
+
+class Leak(Facts):
+    r2: Number
+
+
+class RowCounts(Facts):
+    rows: int
+    coefficients: int
+    rows_per_coefficient: float
+    events: int | None = None
+    slopes: int | None = None
+    events_per_coefficient: float | None = None
+
+
+class SeparatedRows(Facts):
+    count: int
+
+
+class BestScore(Facts):
+    best: Number
+
+
+class ScoreGap(Facts):
+    train: Number
+    cv: Number
+    score: OptionalNumber = None  # on the test table
+    label: str | None = None  # the one row that accounts for the gap
+
+
+class SuspectCells(Facts):
+    values: list[str]
+    count: int
+    rows: list[int]  # this and the next are of the first column
+    row_count: int
+
+
+class Aliases(Facts):
+    names: list[str]
+    depends_on: list[str]  # of the first
+
+
+class CurveShare(Facts):
+    share: Number
+
+
+class InfluentialRows(Facts):
+    labels: list[str]
+    rows: list[int]
+    coefficient: str
+    dfbetas: Number
+
+
+class Inflation(Facts):
+    members: list[str]
+    groups: int
+    correlation: Number
+    vif: Number
+
+    @property
+    def error_factor(self) -> float:
+        return math.sqrt(self.vif)
+
+
+class ErrorCorrelation(Facts):
+    correlation: Number
+    time_given: bool | None = None
+
+
+class UnevenSpread(Facts):
+    ratio: Number
+    driver: str | None
+
+
+class ExcessVariance(Facts):
+    ratio: Number
+
+    @property
+    def error_factor(self) -> float:
+        return math.sqrt(self.ratio)
+
+
+class ResidualShape(Facts):
+    skew: Number
+    kurtosis: Number
+    many_rows: bool
+
+    @property
+    def leans_high(self) -> bool:
+        return self.skew > 0
+
+
+class WorstGroup(Facts):
+    error: Number
+    predicted: float
+    observed: float
+
+
+class RareOutcome(Facts):
+    rarer_share: float
+
+    @property
+    def commoner_share(self) -> float:
+        return 1 - self.rarer_share
+
+
+class MissingRows(Facts):
+    count: int | None = None
+    share: float | None = None
+    set_aside: list[str] | None = None
+
+
+class RepeatedRows(Facts):
+    count: int
+    share: float
+    rows: list[int]
+
+
+class Drift(Facts):
+    column: str
+    before: Number
+    after: Number
+    level: str | None = None
+
+
+class Since(Facts):
+    since: str

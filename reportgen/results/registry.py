@@ -1,0 +1,184 @@
+"""Every kind of finding, and all that the rest of the program needs to know about it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from reportgen.results import facts
+from reportgen.results.facts import Facts
+
+Severity = Literal["info", "warning", "critical"]
+SEVERITIES: tuple[Severity, ...] = ("info", "warning", "critical")
+Verdict = Literal["sound", "caution", "unreliable"]
+Question = Literal["coefficients", "predictions"]
+QUESTIONS: tuple[Question, ...] = ("coefficients", "predictions")
+
+# Under "full" a warning means caution and a critical finding unreliable. "caution" never goes further than caution,
+# and "fatal" always does.
+Weight = Literal["full", "caution", "fatal"]
+# The ways of fitting again that say whether a finding changes a conclusion.
+Refit = Literal["robust_errors", "dependent_errors", "robust_fit", "without_rows"]
+
+FindingCode = Literal[
+    "not-converged", "leakage", "perfect-fit", "too-few-rows", "separation", "no-signal", "overfit", "suspect-values",
+    "aliased", "nonlinearity", "influential-rows", "collinearity", "autocorrelation", "heteroscedasticity",
+    "overdispersion", "non-normal", "miscalibration", "imbalance", "missing-data", "duplicate-rows", "drift",
+    "stale-data",
+]  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindingKind:
+    facts: type[Facts]
+    variants: tuple[str, ...] = ("default",)  # each has its own wording
+
+    # The verdicts that it weighs on.
+    coefficients: Weight | None = None
+    predictions: Weight | None = None
+    notes_on_predictions: tuple[str, ...] = ()  # variants that call for caution although they are only notes
+
+    # What it is told with.
+    brings: tuple[FindingCode, ...] = ()  # known consequences, which join its story
+    cause_rank: int | None = None  # of several causes that bring one finding, the lowest tells it
+    brings_in_column: tuple[FindingCode, ...] = ()  # the same, where both name one column
+    of_shape: bool = False  # one face of a wrong shape, so told with others that the same remedy ends
+
+    # What mends it.
+    tested_by: Refit | None = None
+    answered_by: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by variant, the --errors that do
+    worth_easing: bool = False  # a better score is worth having even if the warning stays
+
+    # When it is news in a scheduled job.
+    about_columns: bool = False  # one more column makes it worse; others only name the column most affected
+    is_event: bool = False  # news each time that it comes, however often
+    is_change: bool = False  # itself a change since the last run, so new on every run that has it
+
+
+_ROBUST = ("hc3", "cluster", "hac")
+
+# In the order in which findings of equal severity are told.
+FINDINGS: dict[FindingCode, FindingKind] = {
+    "not-converged": FindingKind(facts=Facts, coefficients="fatal", predictions="fatal"),
+    "leakage": FindingKind(
+        facts=facts.Leak,
+        variants=("default", "binary", "order", "together"),
+        coefficients="full",
+        predictions="full",
+        brings=(
+            "perfect-fit", "separation", "nonlinearity", "heteroscedasticity", "overdispersion", "non-normal",
+            "influential-rows", "miscalibration",
+        ),
+        cause_rank=1,
+        about_columns=True,
+    ),
+    "perfect-fit": FindingKind(
+        facts=Facts, variants=("default", "saturated"), coefficients="full", predictions="caution"
+    ),
+    "too-few-rows": FindingKind(
+        facts=facts.RowCounts,
+        variants=("default", "saturated", "events", "modest", "modest-events"),
+        coefficients="full",
+        predictions="full",
+        brings=("perfect-fit", "separation", "overfit", "miscalibration"),
+        cause_rank=2,
+    ),
+    "separation": FindingKind(
+        facts=facts.SeparatedRows,
+        variants=("complete", "quasi", "saturated", "small", "zeros", "few-zeros"),
+        coefficients="full",
+        predictions="caution",
+        brings=("miscalibration",),
+        cause_rank=5,
+        about_columns=True,
+    ),
+    "no-signal": FindingKind(
+        facts=facts.BestScore,
+        variants=("default", "faint"),
+        coefficients="caution",
+        predictions="fatal",
+        notes_on_predictions=("faint",),
+        brings=("overfit", "miscalibration"),
+        cause_rank=3,
+    ),
+    "overfit": FindingKind(
+        facts=facts.ScoreGap,
+        variants=("default", "mild", "one-row", "ordered", "grouped", "test"),
+        predictions="full",
+        notes_on_predictions=("one-row",),
+        brings=("miscalibration",),
+        cause_rank=4,
+        worth_easing=True,
+    ),
+    "suspect-values": FindingKind(
+        facts=facts.SuspectCells,
+        variants=("codes", "unparsed"),
+        coefficients="full",
+        predictions="full",
+        brings_in_column=("nonlinearity", "influential-rows", "heteroscedasticity"),
+        about_columns=True,
+    ),
+    "aliased": FindingKind(facts=facts.Aliases, coefficients="full", about_columns=True),
+    "nonlinearity": FindingKind(
+        facts=facts.CurveShare,
+        variants=("default", "overall"),
+        coefficients="full",
+        predictions="full",
+        brings_in_column=("influential-rows", "heteroscedasticity"),
+        of_shape=True,
+        worth_easing=True,
+        about_columns=True,
+    ),
+    "influential-rows": FindingKind(
+        facts=facts.InfluentialRows,
+        variants=("default", "agreeing", "curve", "spread"),
+        coefficients="full",
+        of_shape=True,
+        tested_by="without_rows",
+    ),
+    "collinearity": FindingKind(
+        facts=facts.Inflation, variants=("default", "saturated"), coefficients="full", about_columns=True
+    ),
+    "autocorrelation": FindingKind(
+        facts=facts.ErrorCorrelation,
+        variants=("default", "clustered", "answered"),
+        coefficients="full",
+        tested_by="dependent_errors",
+        answered_by={"default": ("cluster", "hac"), "clustered": ("cluster",)},
+    ),
+    "heteroscedasticity": FindingKind(
+        facts=facts.UnevenSpread,
+        variants=("default", "answered"),
+        coefficients="full",
+        of_shape=True,
+        tested_by="robust_errors",
+        answered_by={"default": _ROBUST},
+    ),
+    "overdispersion": FindingKind(
+        facts=facts.ExcessVariance,
+        variants=("default", "answered"),
+        coefficients="full",
+        of_shape=True,
+        tested_by="robust_errors",
+        answered_by={"default": _ROBUST},
+    ),
+    "non-normal": FindingKind(
+        facts=facts.ResidualShape,
+        variants=("skewed", "tails"),
+        coefficients="full",
+        of_shape=True,
+        tested_by="robust_fit",
+    ),
+    "miscalibration": FindingKind(facts=facts.WorstGroup, predictions="full", of_shape=True),
+    "imbalance": FindingKind(facts=facts.RareOutcome, predictions="caution"),
+    "missing-data": FindingKind(
+        facts=facts.MissingRows, variants=("default", "few", "columns"), coefficients="caution"
+    ),
+    "duplicate-rows": FindingKind(
+        facts=facts.RepeatedRows, variants=("default", "few"), coefficients="caution", predictions="caution"
+    ),
+    "drift": FindingKind(
+        facts=facts.Drift, variants=("default", "shape", "shares"), predictions="caution", is_event=True, is_change=True
+    ),
+    "stale-data": FindingKind(facts=facts.Since, variants=("default", "values"), is_event=True),
+}  # fmt: skip
+FINDING_CODES = tuple(FINDINGS)

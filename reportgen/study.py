@@ -1,0 +1,112 @@
+"""What a check is handed: one model on one set of rows, and the parts that checks share, each made once."""
+
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from functools import cached_property
+
+from reportgen.explore.exploration import Exploration
+from reportgen.explore.sample import sample_rows
+from reportgen.model.design import Design
+from reportgen.model.estimates import FittedModel
+from reportgen.model.families import Family
+from reportgen.model.overlap import Overlap
+from reportgen.model.prepare import Inputs
+from reportgen.model.solvers.covariance import Inference, infer
+from reportgen.model.solvers.factorisation import Factorisation
+from reportgen.model.solvers.fit import Fit
+from reportgen.model.solvers.least_squares import LeastSquaresFit
+from reportgen.model.solvers.likelihood import LikelihoodFit
+from reportgen.model.spec.model_spec import ModelSpec
+from reportgen.model.spec.terms import Formula
+from reportgen.model.structure import Roles, RowStructure
+from reportgen.model.validation.cross_validation import CrossValidation
+from reportgen.model.validation.folds import Folds, make_folds
+from reportgen.results import Finding
+from reportgen.settings import Settings
+
+
+class Access(IntEnum):
+    """How much of a model can be seen. Each level includes those before it."""
+
+    PREDICTIONS = 1
+    REFITTING = 2
+    COEFFICIENTS = 3
+
+
+@dataclass(frozen=True)
+class Study:
+    """It only joins the parts up: the work is in their own modules."""
+
+    design: Design
+    settings: Settings
+    roles: Roles
+    inputs: Inputs | None = None  # None for a model that is only being tried
+    access: Access = Access.COEFFICIENTS
+    given_folds: Folds | None = None
+    known_findings: dict[str, list[Finding]] = field(default_factory=dict)  # by check
+
+    def variant(self, formula: Formula) -> "Study":
+        """Another model on the same rows and folds."""
+        return Study(self.design.with_formula(formula), self.settings, self.roles, given_folds=self.folds)
+
+    @property
+    def spec(self) -> ModelSpec:
+        return self.design.spec
+
+    @property
+    def family(self) -> Family:
+        return self.spec.family
+
+    @cached_property
+    def structure(self) -> RowStructure:
+        return RowStructure(self.design.table, self.roles)
+
+    @cached_property
+    def folds(self) -> Folds:
+        settings, time = self.settings, self.structure.period if self.roles.time else None
+        return self.given_folds or make_folds(
+            self.design.y, settings.folds, settings.seed, self.family.two_outcomes, time, self.structure.group
+        )
+
+    @cached_property
+    def factors(self) -> Factorisation:
+        return Factorisation(self.design, self.folds)
+
+    @cached_property
+    def centred(self) -> Factorisation:
+        """The factorisation with an intercept, which correlations and auxiliary regressions need."""
+        return self.factors if self.spec.intercept else self.variant(replace(self.spec.formula, intercept=True)).factors
+
+    @cached_property
+    def fit(self) -> Fit:
+        return (LeastSquaresFit if self.family.least_squares else LikelihoodFit)(self.factors)
+
+    @cached_property
+    def inference(self) -> Inference:
+        return infer(self.fit, "classic" if self.fit.saturated else self.settings.errors, self.structure)
+
+    @cached_property
+    def model(self) -> FittedModel:
+        return FittedModel(self.spec, self.inference.estimates(self.settings.thresholds))
+
+    @cached_property
+    def overlap(self) -> Overlap:
+        return Overlap(self.centred)
+
+    @cached_property
+    def validation(self) -> CrossValidation:
+        return CrossValidation(self.fit)
+
+    @cached_property
+    def _subsample(self) -> "Study | None":
+        rows = sample_rows(self.design, self.settings)
+        return None if rows is None else Study(self.design.take(rows), self.settings, self.roles)
+
+    @property
+    def sample(self) -> "Study":
+        """The same model on the rows that rivals are tried on: all of them, within the budget."""
+        return self._subsample or self
+
+    @cached_property
+    def exploration(self) -> Exploration:
+        return Exploration(self.sample.design, self.sample.validation.scorer, self.settings)

@@ -1,0 +1,223 @@
+"""Each judge, on a harmless table's measurement with a few numbers changed."""
+
+from dataclasses import replace
+from functools import cache
+from math import nan
+
+import pytest
+
+from reportgen.checks.battery import BATTERY
+from reportgen.results import FINDINGS, Finding
+from reportgen.results.measurements.data import AliasedColumn, CollinearGroup, SuspectCode, UnparsedCells
+from reportgen.results.measurements.fit import TestRow as Outcome
+from reportgen.results.measurements.prediction import LearningPoint
+from reportgen.thresholds import Thresholds
+from tests.source import remarks_of
+from tests.tables import binary, counts, linear, study_of
+
+CHECKS = {check.name: check for check in BATTERY}
+
+
+@cache
+def harmless(name):
+    if name == "classification":
+        study = study_of(binary(), target="won")
+    elif name == "dispersion":
+        study = study_of(counts(), target="n", exposure="t")
+    else:
+        study = study_of(linear(), target="y", reduced="~ a")
+    return CHECKS[name].measure(study)
+
+
+def first_row(table, **changes):
+    return lambda m: {table: [replace(getattr(m, table)[0], **changes), *getattr(m, table)[1:]]}
+
+
+def every_row(table, also=(), **changes):
+    return lambda m: {table: [replace(row, **changes) for row in getattr(m, table)], **dict(also)}
+
+
+def learning(trained, before, now):
+    points = [LearningPoint(name="", rows=50, model=0.5, tree=tree) for tree in (before, now)]
+    return {"training_skill": trained, "learning": points}
+
+
+REJECTING = [Outcome(name="", statistic=9, df=1, p=0.003)]
+SEPARATED = {"separating": ["a"], "separation_by_chance": 1e-9, "separates": "outcomes"}
+GROUP = [CollinearGroup(name="a", columns=["a", "b"], size=2, correlation=0.99, vif=40)]
+ALIAS = [AliasedColumn(name="b", depends_on=["a"], columns=["a", "b"])]
+EVENTS = {"events": 50, "slopes": 4, "events_per_coefficient": 12.5}
+SKEWED = {"shapiro_p": 1e-5, "core_skew": 1.5}
+IN_TIME = {"time": "day", "tests": REJECTING, "breusch_godfrey_p": 1e-5}
+GAP = {"train_score": 0.8, "judged_score": 0.6, "error_ratio": 2, "error_ratio_of_others": 2}
+ON_TEST = {"test_rows": 99, "test_score": 0.2, "test_error_ratio": 3, "test_error_ratio_se": 0.2}
+CODES = [SuspectCode(name="a", text="-9", count=1, rows=[2])]
+UNPARSED = [UnparsedCells(name="a", count=1, rows=[2], values=["x"])]
+SLIGHT_CURVE = {"reset_confirmed_p": 1e-5, "reset_share": 0.02}
+IN_GROUPS = {"tests": REJECTING, "group": "shop", "group_p": 0, "intraclass_correlation": 0.2}
+MOVER = {"dfbetas": 2, "adjusted_p": 1e-6}
+
+# A finding is (code, severity, variant), and a remark its code.
+CASES = [
+    ("fit", {"converged": False}, ("not-converged", "critical", "default")),
+    ("fit", {"perfect": True}, ("perfect-fit", "critical", "default")),
+    ("fit", {"perfect": True}, "exact"),
+    ("fit", {"perfect": True, "saturated": True}, ("perfect-fit", "critical", "saturated")),
+    ("fit", {"perfect": True, "saturated": True, "columns": 999}, "minimum-norm"),
+    ("fit", {"centred": False}, "uncentred"),
+    ("fit", SEPARATED, ("separation", "critical", "quasi")),
+    ("fit", SEPARATED, "penalised"),
+    ("fit", SEPARATED | {"perfect": True}, ("separation", "critical", "complete")),
+    ("fit", SEPARATED | {"perfect": True, "saturated": True}, ("separation", "critical", "saturated")),
+    ("fit", SEPARATED | {"separation_by_chance": 0.1}, ("separation", "info", "small")),
+    ("fit", SEPARATED | {"separation_by_chance": 0.1}, "penalised-few"),
+    ("fit", SEPARATED | {"separates": "zeros"}, ("separation", "critical", "zeros")),
+    ("fit", SEPARATED | {"separates": "zeros", "separation_by_chance": 0.1}, ("separation", "info", "few-zeros")),
+    ("comparison", {"p": 0.04}, "differs"),
+    ("comparison", {"p": 0.06}, "suffices"),
+    ("comparison", {"p": nan}, "untestable"),
+    ("data_quality", {}, "clean"),
+    ("data_quality", {"rows_read": 270}, ("missing-data", "warning", "default")),
+    ("data_quality", {"rows_read": 260}, ("missing-data", "info", "few")),
+    ("data_quality", {"emptiest_columns": ["z"]}, ("missing-data", "info", "columns")),
+    ("data_quality", {"repeats": 5}, ("duplicate-rows", "warning", "default")),
+    ("data_quality", {"repeats": 4}, ("duplicate-rows", "info", "few")),
+    ("data_quality", {"repeats": 40, "repeats_by_chance": 10}, "clean"),
+    ("data_quality", {"codes": CODES}, ("suspect-values", "warning", "codes")),
+    ("data_quality", {"unparsed": UNPARSED}, ("suspect-values", "warning", "unparsed")),
+    ("leakage", {"r2": 0.9995}, ("leakage", "critical", "default")),
+    ("leakage", {"r2": 0.9995, "predictors": 1}, "none"),
+    ("leakage", {"r2": 0.99, "left_to_others": 0.01, "r2_of_others": 0.5}, ("leakage", "critical", "default")),
+    ("leakage", {"r2": 0.99, "left_to_others": 0.5, "r2_of_others": 0.5}, "none"),
+    ("leakage", {"same_order": True}, ("leakage", "critical", "order")),
+    ("leakage", {"auc": 0.9995}, ("leakage", "critical", "binary")),
+    ("leakage", {"r2_of_few": 0.99995}, ("leakage", "critical", "together")),
+    ("sample_size", {}, "ample"),
+    ("sample_size", EVENTS, "ample-events"),
+    ("sample_size", {"df_residual": 0}, ("too-few-rows", "critical", "saturated")),
+    ("sample_size", {"df_residual": 2}, ("too-few-rows", "critical", "default")),
+    ("sample_size", {"rows_per_coefficient": 2.9}, ("too-few-rows", "warning", "default")),
+    ("sample_size", {"rows_per_coefficient": 9}, ("too-few-rows", "info", "modest")),
+    ("sample_size", EVENTS | {"events_per_coefficient": 2}, ("too-few-rows", "warning", "events")),
+    ("sample_size", EVENTS | {"events_per_coefficient": 5}, ("too-few-rows", "info", "modest-events")),
+    ("sample_size", EVENTS | {"rarer_share": 0.04}, ("imbalance", "warning", "default")),
+    ("sample_size", EVENTS | {"rarer_share": 0.15}, ("imbalance", "info", "default")),
+    ("collinearity", {}, "low"),
+    ("collinearity", {"groups": GROUP}, ("collinearity", "warning", "default")),
+    ("collinearity", {"groups": GROUP, "saturated": True}, ("collinearity", "critical", "saturated")),
+    ("collinearity", {"aliased": ALIAS}, ("aliased", "warning", "default")),
+    ("collinearity", {"aliased": ALIAS}, "rest-low"),
+    ("collinearity", {"predictor_count": 1}, "lone"),
+    ("collinearity", {"saturated": True}, "saturated"),
+    ("collinearity", {"max_vif": 12}, "by-construction"),
+    ("collinearity", {"condition_index": 31}, "condition-index"),
+    ("linearity", {}, "straight"),
+    ("linearity", first_row("curvature", adjusted_p=0.001, share=0.06), ("nonlinearity", "warning", "default")),
+    ("linearity", first_row("curvature", adjusted_p=0.001, share=0.8), ("nonlinearity", "critical", "default")),
+    ("linearity", first_row("curvature", p=1e-5, adjusted_p=0.001, share=0.04), "slight"),
+    ("linearity", first_row("curvature", p=1e-3, adjusted_p=0.02, share=0.06), "weak-evidence"),
+    ("linearity", {"reset_confirmed_p": 1e-5, "reset_share": 0.06}, ("nonlinearity", "warning", "overall")),
+    ("linearity", SLIGHT_CURVE | {"fixed_dispersion": True}, ("nonlinearity", "warning", "overall")),
+    ("dispersion", {"ratio": 1.1, "p": 0.3}, "as-assumed"),
+    ("dispersion", {"ratio": 1.4, "p": 1e-4}, ("overdispersion", "warning", "default")),
+    ("dispersion", {"ratio": 1.4, "p": 0.2}, "inconclusive"),
+    ("dispersion", {"ratio": 1.2, "p": 1e-9}, "slight"),
+    ("dispersion", {"ratio": 0.5, "p_under": 1e-9}, "under"),
+    ("variance", {}, "even"),
+    ("variance", {"spread_p": 0.001, "spread_ratio": 1.8}, ("heteroscedasticity", "warning", "default")),
+    ("variance", {"spread_p": 0.001, "spread_ratio": 1.6, "white_p": 0.01}, "slight"),
+    ("variance", {"spread_p": 0.1, "spread_ratio": 1.8, "white_p": 0.01}, "weak-evidence"),
+    ("variance", {"straightened": True}, "curve"),
+    ("normality", {}, "normal"),
+    ("normality", {"rows": 30}, "inconclusive"),
+    ("normality", SKEWED, ("non-normal", "warning", "skewed")),
+    ("normality", {"shapiro_p": nan, "jarque_bera_p": 0, "core_kurtosis": 6}, ("non-normal", "warning", "tails")),
+    ("normality", SKEWED | {"explained_by": "curve"}, "curve"),
+    ("normality", SKEWED | {"explained_by": "uneven"}, "uneven"),
+    ("normality", {"tests": REJECTING}, "slight"),
+    ("normality", {"tests": REJECTING, "core_skew": 1.5}, "weak-evidence"),
+    ("independence", {"durbin_watson": 0.2}, "no-order"),
+    ("independence", IN_TIME | {"autocorrelation": -0.3}, ("autocorrelation", "warning", "default")),
+    ("independence", IN_TIME | {"autocorrelation": 0.2}, "slight"),
+    ("independence", IN_TIME, "durbin-watson"),
+    ("independence", {"tests": [replace(REJECTING[0], p=0.5)]}, "independent"),
+    ("independence", IN_GROUPS, ("autocorrelation", "warning", "clustered")),
+    ("influence", {}, "none"),
+    ("influence", {"pinned": 1}, "pinned"),
+    ("influence", {"widened": True}, "widened"),
+    ("influence", first_row("rows", **MOVER), ("influential-rows", "warning", "default")),
+    ("influence", first_row("rows", dfbetas=2, adjusted_p=0.5), ("influential-rows", "info", "agreeing")),
+    ("influence", first_row("rows", **MOVER, explained_by="curve"), ("influential-rows", "info", "curve")),
+    ("influence", first_row("rows", **MOVER, explained_by="spread"), ("influential-rows", "info", "spread")),
+    ("overfit", {}, "holds"),
+    ("overfit", {}, "scores"),
+    ("overfit", {"cv_score": -0.1, "gap": 0.1}, "weak"),
+    ("overfit", GAP, ("overfit", "warning", "default")),
+    ("overfit", GAP | {"judged_score": 0.3}, ("overfit", "critical", "default")),
+    ("overfit", GAP | {"fold_kind": "ordered"}, ("overfit", "warning", "ordered")),
+    ("overfit", GAP | {"fold_kind": "grouped"}, ("overfit", "warning", "grouped")),
+    ("overfit", GAP | {"error_ratio_of_others": 1}, ("overfit", "info", "one-row")),
+    ("overfit", GAP | {"error_ratio": 1.2}, ("overfit", "info", "mild")),
+    ("overfit", ON_TEST, ("overfit", "warning", "test")),
+    ("overfit", ON_TEST | {"test_rows": 20}, "holds"),
+    ("overfit", ON_TEST, "test"),
+    ("overfit", {"holdout_score": 0.7}, "holdout"),
+    ("classification", {"calibration_p": 0.5}, "calibrated"),
+    ("classification", {}, "accuracy"),
+    ("classification", {"calibration_p": 1e-5, "calibration_error": 0.06}, ("miscalibration", "warning", "default")),
+    ("classification", {"calibration_p": 1e-5, "calibration_error": 0.04}, "slight"),
+    ("complexity", every_row("models", {"lift": 0, "overall_p": 0.5}, lift=0), ("no-signal", "warning", "default")),
+    ("complexity", every_row("models", {"lift": 0}, lift=0), ("no-signal", "info", "faint")),
+    ("complexity", every_row("models", optimism=0.01), "optimism"),
+    ("complexity", {"enough_terms": 2}, "selection"),
+    ("complexity", {"enough_terms": 4}, "selection-all"),
+    ("complexity", {"enough_terms": 4, "terms": 9}, "selection-unfinished"),
+    ("complexity", learning(0.51, 0.4, 0.4), "more-rows-neither"),
+    ("complexity", learning(0.7, 0.4, 0.4), "more-rows-model"),
+    ("complexity", learning(0.51, 0.2, 0.4), "more-rows-tree"),
+    ("complexity", learning(0.7, 0.2, 0.4), "more-rows-model-tree"),
+    *(("worth", first_row("predictors", kind=kind), kind) for kind in sorted(remarks_of("worth"))),
+]  # fmt: skip
+
+
+def said(name, changes, limits=None):
+    m = harmless(name)
+    m = replace(m, **changes(m) if callable(changes) else changes)
+    judgement = CHECKS[name].judge(m, limits or Thresholds())
+    return [(item.code, item.severity, item.variant) if isinstance(item, Finding) else item.code for item in judgement]
+
+
+@pytest.mark.parametrize(("name", "changes", "expected"), CASES, ids=[f"{case[0]}: {case[2]}" for case in CASES])
+def test_a_judge_says(name, changes, expected):
+    assert expected in said(name, changes)
+
+
+@pytest.mark.parametrize("name", [name for name, check in CHECKS.items() if check.judge])
+def test_a_harmless_measurement_gets_no_finding(name):
+    assert [item for item in said(name, {}) if isinstance(item, tuple)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "limit"),
+    [
+        ("dispersion", {"ratio": 1.4, "p": 1e-4}, {"dispersion": 1.5}),
+        ("dispersion", {"ratio": 1.4, "p": 1e-4}, {"evidence": 1e-5}),
+        ("data_quality", {"repeats": 60, "repeats_by_chance": 10}, {"duplicate_ratio": 5}),
+        ("sample_size", EVENTS | {"rarer_share": 0.15}, {"uneven_share": 0.1}),
+        ("overfit", ON_TEST, {"test_rows": 100}),
+        ("normality", SKEWED, {"skew": 2}),
+    ],
+)
+def test_a_finding_goes_when_its_threshold_is_moved_past_it(name, changes, limit):
+    assert any(isinstance(item, tuple) for item in said(name, changes))
+    assert not any(isinstance(item, tuple) for item in said(name, changes, Thresholds(**limit)))
+
+
+def test_the_cases_reach_every_finding_and_remark_that_a_judge_has():
+    findings = {(expected[0], expected[2]) for _, _, expected in CASES if isinstance(expected, tuple)}
+    # Scheduled jobs raise the events, and the choice of errors makes a finding "answered".
+    every = {(code, variant) for code, kind in FINDINGS.items() if not kind.is_event for variant in kind.variants}
+    assert {pair for pair in every if pair[1] != "answered"} == findings
+    conclusions = {"about-right", "too-simple", "too-straight", "too-complex", "no-signal", "misshapen", "leaking"}
+    remarks = {(name, code) for name in CHECKS for code in remarks_of(name) - conclusions}
+    assert remarks == {(name, expected) for name, _, expected in CASES if isinstance(expected, str)}
