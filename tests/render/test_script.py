@@ -1,5 +1,6 @@
 import ast
 import os
+import re
 import runpy
 import sqlite3
 import subprocess
@@ -15,10 +16,13 @@ import pyreadstat
 import pytest
 
 import reportgen
-from reportgen.render.script import reproduction_script
+from reportgen.model.families import FAMILIES
+from reportgen.render.script import family_template, reproduction_script
+from reportgen.render.theme import BUILTIN_TEMPLATES
 from reportgen.results.storage import to_json
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+STORED = Path(__file__).parents[1] / "stored"
 ROWS = 90
 
 
@@ -44,6 +48,13 @@ def structured(frame):
 
 
 @pytest.fixture
+def counts(structured):
+    rng = np.random.default_rng(4)
+    years = rng.uniform(0.5, 4, ROWS).round(2)
+    return structured.assign(visits=rng.poisson(years * np.exp(structured.a / 4)), years=years)
+
+
+@pytest.fixture
 def reproduce(tmp_path, monkeypatch, capsys):
     """Runs an audit's script, which exits if a number differs, and gives its table. In-process, to import only once."""
 
@@ -60,7 +71,7 @@ def reproduce(tmp_path, monkeypatch, capsys):
     return run
 
 
-def assert_core_numbers(recomputed, audit):
+def assert_core_numbers(recomputed, audit, score_within=1e-12):
     for row in audit.checks["fit"].tables["coefficients"]:
         for label, key in (("estimate", "estimate"), ("SE", "se")):
             if row[key] is not None:
@@ -68,7 +79,13 @@ def assert_core_numbers(recomputed, audit):
     for row in audit.checks["collinearity"].tables["vif"]:
         assert recomputed[f"VIF {row['name']}"] == pytest.approx(row["gvif"], rel=1e-5)
     assert recomputed["Durbin-Watson"] == pytest.approx(audit.checks["independence"].metrics["durbin_watson"], rel=1e-5)
-    assert recomputed.iloc[-1] == pytest.approx(audit.checks["overfit"].metrics["cv_score"], rel=1e-5)
+    score = audit.checks["overfit"].metrics["cv_score"]
+    assert recomputed.iloc[-1] == pytest.approx(score, rel=1e-5, abs=score_within)
+
+
+def imports_reportgen(audit):
+    imports = (node for node in ast.walk(ast.parse(reproduction_script(audit))) if isinstance(node, ast.Import))
+    return any(alias.name == "reportgen" for node in imports for alias in node.names)
 
 
 def saved(frame, folder, **options):
@@ -76,13 +93,12 @@ def saved(frame, folder, **options):
     return folder / "data.csv"
 
 
-def test_a_real_bundle_reproduces_its_numbers_without_reportgen(tmp_path):
+def test_a_real_bundle_reproduces_its_numbers(tmp_path):
     audit = reportgen.audit(EXAMPLES / "scores-ko.csv", target="기말고사")
     audit.save(tmp_path / "report.zip")
     with zipfile.ZipFile(tmp_path / "report.zip") as bundle:
         bundle.extractall(tmp_path)
     script = tmp_path / "reproduce.py"
-    assert "reportgen" not in script.read_text(encoding="utf-8").replace(repr(str(EXAMPLES / "scores-ko.csv")), "")
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
     run = subprocess.run([sys.executable, script], capture_output=True, text=True, env=environment, check=False)
     assert (run.returncode, run.stderr) == (0, "")
@@ -109,6 +125,109 @@ def test_a_real_bundle_reproduces_its_numbers_without_reportgen(tmp_path):
 def test_models(structured, tmp_path, reproduce, options):
     audit = reportgen.audit(saved(structured, tmp_path), **options)
     assert_core_numbers(reproduce(audit), audit)
+
+
+@pytest.mark.parametrize("exposure", [None, "years"])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"errors": "hc3"}, {"errors": "cluster", "group": "shop"}, {"errors": "hac", "time": "day"}],
+    ids=lambda options: options.get("errors", "classic"),
+)
+def test_counts(counts, tmp_path, reproduce, exposure, options):
+    counts.loc[:1, "years"] = np.nan
+    path = saved(counts, tmp_path)
+    audit = reportgen.audit(path, formula="visits ~ a + kind", family="poisson", exposure=exposure, **options)
+    recomputed = reproduce(audit)
+    assert_core_numbers(recomputed, audit, score_within=1e-4)
+    assert recomputed.index[-1] == "cross-validated D-squared"
+    assert recomputed["rows used"] == (ROWS - 2 if exposure else ROWS)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_counts_compare_only_what_has_an_unpenalised_fit(counts, tmp_path, reproduce):
+    def compared(table):
+        return list(reproduce(reportgen.audit(saved(table, tmp_path), formula=formula, exposure="years")).index)
+
+    formula = "visits ~ a + b + kind"
+    assert compared(counts.assign(kind=counts.kind.mask(counts.index == 0, "odd")))[-1] == "Durbin-Watson"
+    assert compared(counts.assign(visits=counts.visits * (counts.kind != "top"))) == ["rows used", "deviance"]
+    assert compared(counts[counts.visits > 0].groupby("kind").head(1)) == ["rows used"]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_family_has_its_own_part_and_nothing_shared_names_it(family):
+    assert {"model", "weights", "goodness", "cross_validation"} <= family_template(family).blocks.keys()
+    shared = [BUILTIN_TEMPLATES / "reproduce.py.j2", *Path(reportgen.render.script.__file__).parent.glob("*.py")]
+    assert not [path.name for path in shared if re.search(rf"(?i)\b{family}\b", path.read_text(encoding="utf-8"))]
+
+
+def test_templates_cannot_replace_the_script(frame, tmp_path):
+    (tmp_path / "reproduce").mkdir()
+    for name in ("reproduce.py.j2", "reproduce/linear.py.j2"):
+        (tmp_path / name).write_text("print('replaced')")
+    audit = reportgen.audit(frame, target="y")
+    assert reproduction_script(audit.restyled(templates=tmp_path)) == reproduction_script(audit)
+
+
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        pytest.param(lambda text: text, id="as pandas writes it"),
+        pytest.param(lambda text: text.replace("top", "None"), id="a label that pandas takes for a blank"),
+        pytest.param(lambda text: text.replace("True", "TRUE").replace("False", "NA", 1), id="R's booleans"),
+        pytest.param(lambda text: "\ufeff" + text.replace("a,b", '"a\n", b ', 1), id="padded names"),
+        pytest.param(lambda text: re.sub(r"\n[\d.]+", "\n?", text, count=3), id="question marks"),
+        pytest.param(lambda text: re.sub(r"\n[\d.]+", "\n", text, count=1).replace("\n", "\r"), id="bare returns"),
+        pytest.param(lambda text: text.replace("\n", "\n,\n", 1) + "\n", id="empty rows"),
+        pytest.param(lambda text: text.replace("\n", ",\n").replace(",\n", "\n", 1), id="trailing commas"),
+    ],
+)
+def test_a_clean_csv_is_read_by_pandas_alone(frame, tmp_path, reproduce, rewrite):
+    text = frame.assign(flag=frame.index % 3 == 0).to_csv(index=False, lineterminator="\n")
+    (tmp_path / "data.csv").write_bytes(rewrite(text).encode())
+    audit = reportgen.audit(tmp_path / "data.csv", target="y")
+    assert not imports_reportgen(audit)
+    assert_core_numbers(reproduce(audit), audit)
+
+
+def test_row_names_without_a_heading_do_not_shift_the_columns(frame, tmp_path, reproduce):
+    frame.rename(index="row{}".format).to_csv(tmp_path / "data.csv", index_label=False)
+    for formula in ("y ~ a + b + kind", "b ~ a + kind"):
+        audit = reportgen.audit(tmp_path / "data.csv", formula=formula)
+        assert_core_numbers(reproduce(audit), audit)
+
+
+def test_reportgen_reads_a_messy_csv_if_the_mess_is_in_the_model(frame, tmp_path, reproduce):
+    path = saved(frame.assign(b=frame.b.map("${:,}".format)), tmp_path)
+    messy, clean = (reportgen.audit(path, formula=formula) for formula in ("y ~ a + b", "y ~ a + kind"))
+    assert (imports_reportgen(messy), imports_reportgen(clean)) == (True, False)
+    assert_core_numbers(reproduce(messy), messy)
+    assert_core_numbers(reproduce(clean), clean)
+
+
+def test_a_note_that_lists_only_some_of_its_columns_may_concern_any(frame, tmp_path, reproduce):
+    prices = {f"price{k}": (frame.b + k).map("${}".format) for k in range(10)}
+    audit = reportgen.audit(saved(frame.assign(**prices), tmp_path), formula="y ~ a + price9")
+    assert_core_numbers(reproduce(audit), audit)
+
+
+def test_a_query_is_run_again(frame, tmp_path, reproduce, monkeypatch):
+    write_sqlite(frame, tmp_path / "data.db")
+    monkeypatch.setenv("SHOP", f"sqlite:///{tmp_path / 'data.db'}")
+    audit = reportgen.audit("${SHOP}", target="y", query="SELECT * FROM rows WHERE a > 2")
+    assert_core_numbers(reproduce(audit), audit)
+
+
+@pytest.mark.parametrize(("stored", "data"), [("linear", "houses.csv"), ("logistic", "churn.csv")])
+def test_an_audit_of_schema_1(reproduce, stored, data):
+    audit = reportgen.load(STORED / f"schema-1-{stored}.json")
+    assert audit.model.spec is None
+    assert_core_numbers(reproduce(audit, EXAMPLES / data), audit)
+
+
+def test_a_target_far_from_zero_keeps_its_digits(frame, tmp_path, reproduce):
+    audit = reportgen.audit(saved(frame.assign(y=frame.y + 1e12), tmp_path), target="y")
+    assert_core_numbers(reproduce(audit), audit, score_within=1e-4)
 
 
 def test_blank_categories_missing_codes_and_a_level_with_one_row(frame, tmp_path, reproduce):
@@ -221,10 +340,18 @@ def test_the_users_text_stays_text(frame, tmp_path, reproduce):
     constants = {n.value for n in ast.walk(ast.parse(reproduction_script(audit))) if isinstance(n, ast.Constant)}
     assert constants >= set(names.values())
 
-    target = replace(audit.model.target, expression="print('not arithmetic')")
-    audit = replace(audit, model=replace(audit.model, target=target))
-    with pytest.raises(reportgen.ReportgenError, match="not arithmetic on columns"):
-        reproduction_script(audit)
+    for expression in ("print('not arithmetic')", "np.load(data['a'])"):
+        target = replace(audit.model.target, expression=expression)
+        with pytest.raises(reportgen.ReportgenError, match="not arithmetic on columns"):
+            reproduction_script(replace(audit, model=replace(audit.model, target=target)))
+
+
+def test_stored_options_stay_text(frame):
+    audit, code = reportgen.audit(frame, target="y"), "x=exit(), y"
+    options = dict.fromkeys(["sheet", "query", "header_row", "na", "seed", "folds", "group", code], code)
+    tree = ast.parse(reproduction_script(replace(audit, options=options)))
+    assert code in {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
+    assert "exit" not in {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
 def test_a_plain_audit_gets_a_short_script_that_notices_other_data(frame, tmp_path, reproduce):

@@ -1,4 +1,4 @@
-"""The bundle's script, which recomputes an audit's core numbers without reportgen."""
+"""The bundle's script, which recomputes an audit's core numbers with statsmodels."""
 
 from functools import cache
 
@@ -13,11 +13,12 @@ _LONGEST_INLINE = 80
 
 
 def reproduction_script(audit: AuditRecord) -> str:
-    return _template().render(reading_values(audit) | fitting_values(audit))
+    return family_template(audit.model.family).render(reading_values(audit) | fitting_values(audit))
 
 
 @cache
-def _template() -> jinja2.Template:
+def family_template(family: str) -> jinja2.Template:
+    """Always the built-in one: a script is run, so --templates has no say in it."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(BUILTIN_TEMPLATES),
         undefined=jinja2.StrictUndefined,
@@ -26,7 +27,7 @@ def _template() -> jinja2.Template:
         keep_trailing_newline=True,
     )
     environment.filters["literal"] = _literal
-    return environment.get_template("reproduce.py.j2")
+    return environment.get_template(f"reproduce/{family}.py.j2")
 
 
 def _literal(value: object) -> str:

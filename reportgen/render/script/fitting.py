@@ -1,49 +1,71 @@
 """What the script must know to build, fit and cross-validate the audit's model."""
 
 import ast
+import math
 from typing import Any
 
+import numpy as np
+
 from reportgen.errors import ReportgenError
-from reportgen.results import AuditRecord
+from reportgen.results import AuditRecord, ColumnSummary, ModelSummary, is_known
+from reportgen.results.measurements.data import Collinearity
+from reportgen.results.measurements.fit import FitSummary
+from reportgen.results.measurements.prediction import Overfit
+from reportgen.results.measurements.residuals import Independence
 from reportgen.results.model import FactorSummary
 from reportgen.settings import Settings
 
 _DEFAULTS = Settings()
+# Beyond these, rounding error reaches the five digits that the script compares.
+_LARGEST_VIF = 1e10
+_LARGEST_MEAN_IN_SDS = 1e7
 
 
 def fitting_values(audit: AuditRecord) -> dict[str, Any]:
-    model, fit, overfit = audit.model, audit.checks["fit"], audit.checks["overfit"].metrics
-    coefficients = fit.tables.get("coefficients", [])
-    factors = [factor for term in model.terms for factor in term.factors]
-    tested = any(row["se"] is not None for row in coefficients)
-    kept = [row for row in coefficients if not row["aliased"]]
-    folds = audit.checks["overfit"].tables.get("folds", [])
-    return {
-        "logistic": model.family == "logistic",
-        "intercept": model.intercept,
-        "target": _target(audit),
-        "terms": [_term(term.factors) for term in model.terms],
-        "uses_interactions": any(len(term.factors) > 1 for term in model.terms),
-        "uses_dummies": any(factor.form == "category" for factor in factors),
-        "uses_orthogonal": any(factor.form == "poly" and not factor.raw for factor in factors),
-        "aliased": len(kept) < len(coefficients),
-        "saturated": fit.metrics.get("saturated", False),
-        "separated": "separating" in fit.metrics,
-        "errors": audit.options.get("errors", _DEFAULTS.errors) if tested else None,
-        "pinned": any(row["robust_se"] is None for row in kept),
-        "has_vif": bool(audit.checks["collinearity"].tables.get("vif")),
-        "has_durbin_watson": "durbin_watson" in audit.checks["independence"].metrics,
-        "perfect": fit.metrics.get("perfect", False),
-        "pooled_auc": 2 * sum(row["cv_score"] is None for row in folds) > len(folds),
-        "fold_kind": overfit.get("fold_kind"),
-        "folds": len(folds) or None,
+    fit, collinearity = audit.measured(FitSummary), audit.measured(Collinearity)
+    coefficients = fit.coefficients if fit else []
+    inflations = collinearity.vif if collinearity else []
+    saturated, separated = bool(fit and fit.saturated), bool(fit and fit.separating is not None)
+    overfit = audit.measured(Overfit) if fit and not separated else None
+    return _design(audit.model) | {
+        "fit": fit,
+        "saturated": saturated,
+        "separated": separated,
+        "estimated": bool(fit) and not saturated and not separated,
+        "aliased": any(row.aliased for row in coefficients),
+        "errors": fit.errors if fit and any(is_known(row.se) for row in coefficients) else None,
+        "pinned": any(not is_known(row.robust_se) for row in coefficients if not row.aliased),
+        "target_far_from_zero": any(map(_is_far_from_zero, (c for c in audit.data.columns if c.role == "target"))),
+        "has_vif": bool(inflations),
+        "vif_beyond_reach": any(_LARGEST_VIF < row.vif < math.inf for row in inflations),
+        "has_durbin_watson": audit.measured(Independence) is not None,
+        "fold_kind": overfit.fold_kind if overfit else None,
+        "folds": len(overfit.folds) if overfit else 0,
+        "unscored_folds": sum(not is_known(row.cv_score) for row in overfit.folds) if overfit else 0,
         "folds_asked": audit.options.get("folds", _DEFAULTS.folds),
         "seed": audit.options.get("seed", _DEFAULTS.seed),
     }
 
 
-def _target(audit: AuditRecord) -> str:
-    target, event = audit.model.target, audit.model.event
+def _is_far_from_zero(column: ColumnSummary) -> bool:
+    return abs(column.mean or 0) > _LARGEST_MEAN_IN_SDS * (column.sd or 0)
+
+
+def _design(model: ModelSummary) -> dict[str, Any]:
+    factors = [factor for term in model.terms for factor in term.factors]
+    return {
+        "intercept": model.intercept,
+        "exposure": model.exposure,
+        "target": _target(model),
+        "terms": [_term(term.factors) for term in model.terms],
+        "uses_interactions": any(len(term.factors) > 1 for term in model.terms),
+        "uses_dummies": any(factor.form == "category" for factor in factors),
+        "uses_orthogonal": any(factor.form == "poly" and not factor.raw for factor in factors),
+    }
+
+
+def _target(model: ModelSummary) -> str:
+    target, event = model.target, model.event
     if event is None:
         return _expression(target)
     if target.form in ("plain", "category"):
@@ -85,6 +107,8 @@ def _is_arithmetic(tree: ast.expr) -> bool:
             return True
         case ast.BinOp(left=left, right=right) | ast.Compare(left=left, comparators=[right]):
             return _is_arithmetic(left) and _is_arithmetic(right)
-        case ast.UnaryOp(operand=inner) | ast.Call(func=ast.Attribute(ast.Name("np")), args=[inner], keywords=[]):
+        case ast.UnaryOp(operand=inner):
             return _is_arithmetic(inner)
+        case ast.Call(func=ast.Attribute(ast.Name("np"), function), args=[inner], keywords=[]):
+            return isinstance(vars(np).get(function), np.ufunc) and _is_arithmetic(inner)
     return False

@@ -1,173 +1,157 @@
-"""What the script must know to read the user's table as the audit did, worked out from the audit's reading notes."""
+"""How the script reads the user's table: with pandas where that gives the audit's table, and else with reportgen."""
 
 import itertools
 import re
+import unicodedata
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
-from reportgen.results import AuditRecord, ColumnSummary
+from reportgen.results import AuditRecord, ColumnSummary, Note, Source
+from reportgen.settings import options_in
 
 _BLANK = "(blank)"
 _WORKBOOKS = ("xlsx", "xlsb", "xls", "ods")
-_ROWS_THAT_ARE_NOT_DATA = ("unit-rows", "comment-rows", "repeated-headers", "total-rows", "footnotes")
-_PACKAGES = dict.fromkeys(_WORKBOOKS, "python-calamine") | {
-    "parquet": "pyarrow",
-    "feather": "pyarrow",
-    "sav": "pyreadstat",
-    "dta": "pyreadstat",
-    "sql": "sqlalchemy",
+# pandas goes by a file's name, where reportgen goes by its first bytes.
+_PLAIN_ENDINGS = {
+    "csv": (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz"),
+    **{format: (f".{format}",) for format in (*_WORKBOOKS, "parquet", "feather")},
 }
-_DATE_LEVEL = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+)?")
-
-
-class Respelling(NamedTuple):
-    """A step from numbers as people write them to numbers that pandas reads."""
-
-    purpose: str
-    columns: list[str]
-    pattern: str
-    replacement: str
-
-
-class _Notes:
-    """The reading notes, as they bear on some columns."""
-
-    def __init__(self, audit: AuditRecord) -> None:
-        self.params = {note.code: note.params for note in audit.data.reading}
-
-    def get(self, code: str, key: str) -> list[Any]:
-        return self.params.get(code, {}).get(key, [])
-
-    def affected(self, code: str, among: list[str]) -> list[str]:
-        """A note lists only its first few columns, so one that was cut short may concern any."""
-        listed = self.get(code, "columns")
-        cut_short = bool(listed) and self.params[code]["n"] > len(listed)
-        return [name for name in among if cut_short or name in listed]
+# The script keeps only complete rows, and makes a blank of whatever is neither a number nor a level.
+_HARMLESS_NOTES = {"segment", "other-sheets", "title-rows", "empty-rows", "total-kept", "missing-marks"}
+_HARMLESS_BY_POSITION = {"empty-columns", "blank-names", "repeated-names"}
 
 
 def reading_values(audit: AuditRecord) -> dict[str, Any]:
-    source, notes = audit.data.source, _Notes(audit)
-    segment = notes.params.get("segment")
+    source, model = audit.data.source, audit.model
+    segment = next((note.params for note in audit.data.reading if note.code == "segment"), {})
     structure = {role: _column_given_as(role, audit) for role in ("time", "group")}
-    wanted = {*audit.model.target.columns, *audit.model.predictors, *structure.values()}
-    used = [c for c in audit.data.columns if c.name in wanted or (segment and c.name == segment["column"])]
-    levels = _levels(audit, segment)
-    kinds = {column.name: _written_as(column, levels.get(column.name, [])) for column in used}
-    numbers, dates, labels = ([name for name in kinds if kinds[name] == kind] for kind in ("number", "date", "label"))
-    named = [name for name in labels if name in levels]
-    respellings = _respellings(notes, numbers, audit.options.get("decimal"))
+    wanted = {*model.target.columns, *model.predictors, model.exposure, segment.get("column"), *structure.values()}
+    used = [column for column in audit.data.columns if column.name in wanted]
+    levels = _levels(audit)
+    plain = _pandas_suffices(audit, used, levels, segment)
+    held_as = {c.name: "numeric" if plain and _are_numbers(levels.get(c.name, [])) else c.kind for c in used}
+    blanks_are_levels = audit.options.get("keep_blanks") or "formula" not in audit.options
+    labels = [name for name in levels if held_as[name] in ("categorical", "text")]
     return structure | {
         "source": source,
-        "laid_out": source.format in ("csv", *_WORKBOOKS),
-        "package": _PACKAGES.get(source.format),
-        "location": None if source.location == "-" else source.location,
-        "query": audit.options.get("query"),
-        "columns": _positions(audit, notes, set(kinds)),
-        "ascii_names": all(text.isascii() for text in itertools.chain(kinds, *levels.values())),
-        "skipped_lines": _skipped_lines(audit, notes),
-        "value_labelled": notes.affected("value-labels", list(kinds)),
-        "unanswered": notes.affected("labelled-missing", numbers),
-        "unanswered_labels": notes.get("labelled-missing", "examples"),
-        "numbers": numbers,
-        "durations": notes.affected("durations", numbers),
-        "respellings": respellings,
-        "strays": notes.get("not-numbers", "examples") if respellings else [],
-        "infinite": bool(notes.affected("not-numbers", numbers)),
-        "missing_numbers": _missing_numbers(audit.options.get("na", ())),
-        "dates": dates,
-        "month_first": bool(notes.affected("month-first-assumed", dates)),
-        "labels": labels,
-        "untidy_labels": bool(notes.affected("labels-merged", labels)),
-        "folded": [n for n in named if notes.affected("labels-merged", [n]) or set(levels[n]) & {"True", "False"}],
-        "levels": {name: [_typed(level, kinds[name]) for level in found] for name, found in levels.items()},
+        "location": None if source.location == "-" or "***" in (source.location or "") else source.location,
+        "plain": plain,
+        "rows_used": audit.data.rows_used,
+        "is_workbook": source.format in _WORKBOOKS,
+        "reading_options": _reading_options(audit),
+        "columns": _positions(audit, wanted),
+        "ascii_names": all(text.isascii() for text in itertools.chain(held_as, *levels.values())),
+        "numbers": [name for name in held_as if held_as[name] == "numeric"],
+        "dates": [name for name in held_as if held_as[name] == "date"],
+        "labels": [name for name in held_as if held_as[name] == "categorical"],
+        "booleans": [name for name in labels if set(levels[name]) - {_BLANK} <= {"True", "False"}],
+        "levels": {name: [_typed(level, held_as[name]) for level in found] for name, found in levels.items()},
+        "categories": [c.name for c in used if c.name in levels and c.kind in ("categorical", "text")],
         "blank": _BLANK,
-        "blank_levels": [name for name in levels if _BLANK in levels[name]],
-        "unnamed_labels": [name for name in labels if name not in levels],
-        "blank_marks": ["", *_label_blanks(audit, notes)],
-        "blank_segment": segment["column"] if segment and segment["segment"] == _BLANK else None,
+        "blank_levels": [name for name in model.predictors if blanks_are_levels and _BLANK in levels.get(name, [])],
+        "segment_column": segment.get("column"),
+        "segment": _typed(segment["segment"], held_as[segment["column"]]) if segment else None,
     }
 
 
+def _pandas_suffices(
+    audit: AuditRecord, used: list[ColumnSummary], levels: dict[str, list[str]], segment: dict[str, Any]
+) -> bool:
+    """Whatever is not known to be the same in pandas, such as a kind of note that is new, counts against it."""
+    source, names = audit.data.source, {column.name for column in used}
+    by_position = source.header_row is not None
+    if segment:
+        # Only one of the column's levels is on record, which leaves open what else pandas would take for it.
+        kind = next(column.kind for column in used if column.name == segment["column"])
+        if segment["segment"] in (_BLANK, "True", "False") or (
+            kind != "numeric" and _are_numbers([segment["segment"]])
+        ):
+            return False
+        levels = levels | {segment["column"]: [segment["segment"]]}
+    forced = set(map(_tidy, audit.options.get("categorical", ())))
+    return (
+        _is_plain_file(source)
+        and all(_is_harmless(note, names, by_position) for note in audit.data.reading)
+        and all(_is_plain_column(column, levels.get(column.name), column.name in forced) for column in used)
+        # Reading composes the accents of stored names and categories without a note.
+        and (by_position or all(text.isascii() for text in itertools.chain(names, *levels.values())))
+    )
+
+
+def _is_plain_file(source: Source) -> bool:
+    if not source.name.lower().endswith(_PLAIN_ENDINGS.get(source.format, ())):
+        return False
+    if source.format == "csv":
+        return source.header_row == 1 and source.delimiter in (",", ";", "\t", "|")
+    return source.header_row != 0
+
+
+def _is_harmless(note: Note, used: set[str], by_position: bool) -> bool:
+    if note.code in _HARMLESS_BY_POSITION:
+        return by_position
+    listed = note.params.get("columns", [])
+    # A note lists only its first few columns, so one that was cut short may concern any.
+    return note.code in _HARMLESS_NOTES or (len(listed) == note.params.get("n") and used.isdisjoint(listed))
+
+
+def _is_plain_column(column: ColumnSummary, levels: list[str] | None, forced: bool) -> bool:
+    """Dates and free text are tidied without a note, and only a model's own levels have their order on record."""
+    if column.kind != "categorical":
+        return column.kind == "numeric" and (levels is None or _are_numbers(levels))
+    if levels is None:
+        return False
+    return _are_numbers(levels) or not (forced or any(re.match(r"\d{4}-\d\d-\d\d", level) for level in levels))
+
+
+def _are_numbers(levels: list[str]) -> bool:
+    """Such levels are matched by value, since 4 may be written 4.0. pandas rounds longer ones in its own way."""
+    known = [level for level in levels if level != _BLANK]
+    return bool(known) and all(len(text) <= 15 and re.fullmatch(r"-?(0|[1-9]\d*)(\.\d*[1-9])?", text) for text in known)
+
+
+def _reading_options(audit: AuditRecord) -> dict[str, Any]:
+    """The keywords of `reportgen.read`. Their names come from here, and never from a stored audit."""
+    source, target = audit.data.source, audit.model.target
+    names = [*options_in("Reading"), "categorical", "group", "by", "id", "lang"]
+    options = {name: audit.options[name] for name in names if name in audit.options}
+    if source.format in ("sav", "dta") and target.form == "plain":
+        options["target"] = target.columns[0]
+    if source.format == "dataframe":
+        options |= {"encoding": "utf-8", "delimiter": ",", "header_row": 1}  # as to_csv writes it
+    return options
+
+
+def _tidy(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
 def _column_given_as(role: str, audit: AuditRecord) -> str | None:
-    """From the check that used it, since a column that is also a predictor is listed only as that."""
-    metrics = audit.checks["independence"].metrics
+    """A column that is also a predictor is listed only as that."""
     if role not in audit.options:
         return None
-    listed = (column.name for column in audit.data.columns if column.role == role)
-    return next(listed, None) or metrics.get(role) or audit.options[role]
+    return next((column.name for column in audit.data.columns if column.role == role), _tidy(audit.options[role]))
 
 
-def _levels(audit: AuditRecord, segment: dict[str, Any] | None) -> dict[str, list[str]]:
+def _levels(audit: AuditRecord) -> dict[str, list[str]]:
     model = audit.model
     factors = (factor for term in model.terms for factor in term.factors)
     levels = {factor.columns[0]: factor.levels for factor in factors if factor.levels}
     if model.event is not None and model.target.form in ("plain", "category"):
         levels[model.target.columns[0]] = [str(model.other_level), model.event]
-    if segment and segment["segment"] != _BLANK:
-        levels[segment["column"]] = [segment["segment"]]
     return levels
-
-
-def _written_as(column: ColumnSummary, levels: list[str]) -> str:
-    """A category made from numbers or dates is matched by value, since its level 4 may be written 4.0."""
-    known = [level for level in levels if level != _BLANK]
-    if column.kind == "numeric" or (known and all(map(_is_shortest_spelling, known))):
-        return "number"
-    return "date" if column.kind == "date" or (known and all(map(_DATE_LEVEL.fullmatch, known))) else "label"
-
-
-def _is_shortest_spelling(level: str) -> bool:
-    return bool(re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", level)) and repr(float(level)).removesuffix(".0") == level
 
 
 def _typed(level: str, kind: str) -> str | float:
     """A level as the script's column holds it: dates are days from 1970."""
-    if level == _BLANK or kind == "label":
+    if level == _BLANK or kind in ("categorical", "text"):
         return level
     if kind == "date":
         return (datetime.fromisoformat(level) - datetime(1970, 1, 1)) / timedelta(days=1)
     return int(level) if level.removeprefix("-").isdecimal() else float(level)
 
 
-def _positions(audit: AuditRecord, notes: _Notes, wanted: set[str]) -> dict[int, str]:
-    gaps = set(notes.get("empty-columns", "gaps"))
+def _positions(audit: AuditRecord, wanted: set[str | None]) -> dict[int, str]:
+    """Names are tidied without a note, so only its place is sure to find a column in the file."""
+    gaps = {gap for note in audit.data.reading if note.code == "empty-columns" for gap in note.params["gaps"]}
     places = (place for place in itertools.count() if place not in gaps)
     return {place: c.name for c, place in zip(audit.data.columns, places, strict=False) if c.name in wanted}
-
-
-def _skipped_lines(audit: AuditRecord, notes: _Notes) -> int | list[int]:
-    """As pandas takes them: a count from the top, or positions from zero. Other strays go for want of a target."""
-    above = audit.data.source.header_row or notes.params.get("no-header", {"row": 1})["row"] - 1
-    below = sorted(row - 1 for code in _ROWS_THAT_ARE_NOT_DATA for row in notes.get(code, "rows"))
-    return [*range(above), *below] if below else above
-
-
-def _respellings(notes: _Notes, numbers: list[str], decimal: str | None) -> list[Respelling]:
-    commas, grouped = notes.affected("decimal-comma", numbers), notes.affected("thousands", numbers)
-    separators = {found[1] for text in notes.get("thousands", "examples") if (found := re.search(r"\d([.,])", text))}
-    # A column of whole numbers has no decimal comma to show that its points mark thousands.
-    all_dotted = decimal == "," or ("." in separators and (commas or "," not in separators))
-    dotted = [name for name in grouped if all_dotted or name in commas]
-    negative = notes.affected("negatives", numbers)
-    steps = [
-        Respelling("percentages among fractions", notes.affected("percent-as-fraction", numbers), r"\s*%", "e-2"),
-        Respelling("currency and unit signs", notes.affected("units", numbers), r"m[23]$|Rs\.|[^\d.,()+−–-]", ""),
-        Respelling("thousands separators", [name for name in grouped if name not in dotted], r"[,'’\s]", ""),
-        Respelling("thousands separators", dotted, r"[.'’\s]", ""),
-        Respelling("decimal commas", commas, ",", "."),
-        Respelling(
-            "negatives such as (3), 3- and −3", negative, r"^\s*[(−–]([\d.]+)\)?\s*$|^\s*([\d.]+)-\s*$", r"-\1\2"
-        ),
-    ]
-    return [step for step in steps if step.columns]
-
-
-def _missing_numbers(marks: list[str]) -> list[float]:
-    plain = (re.sub(r",(?=\d{3}\b)", "", mark).replace(",", ".").strip() for mark in marks)
-    return [float(text) for text in plain if re.fullmatch(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?", text)]
-
-
-def _label_blanks(audit: AuditRecord, notes: _Notes) -> list[str]:
-    """Only what programs write: "?" and "-" are missing among numbers, but are labels among labels."""
-    written = [mark for mark in notes.get("missing-marks", "examples") if any(map(str.isalpha, mark))]
-    return list(dict.fromkeys([*([] if "na-kept" in notes.params else ["NA"]), *written, *audit.options.get("na", ())]))
