@@ -34,6 +34,7 @@ def measure(study: Study) -> Dispersion:
     ]
     return Dispersion(
         ratio=pearson.statistic / fit.df_residual,
+        weighted_ratio=np.sum((y - mean) ** 2) / (mean @ (1 - leverage)),
         pearson=pearson.statistic,
         df=fit.df_residual,
         p=min(len(tests) * min(test.p for test in tests), 1),
@@ -58,8 +59,11 @@ def _score_test(name: str, y: np.ndarray, mean: np.ndarray, leverage: np.ndarray
 
 
 def judge(m: Dispersion, limits: Thresholds) -> Judgement:
-    if m.ratio >= limits.dispersion and m.p < limits.evidence:
+    if m.ratio >= limits.dispersion and m.p < limits.search_evidence:
         yield Finding("overdispersion", "warning", [], ExcessVariance(ratio=m.ratio))
+    elif m.weighted_ratio >= limits.dispersion and m.p < limits.search_evidence:
+        # Many small counts can hide the excess of the few large ones that the estimates rest on.
+        yield Finding("overdispersion", "warning", [], ExcessVariance(ratio=m.weighted_ratio), "large-counts")
     elif m.ratio >= limits.dispersion:
         yield remark("inconclusive")
     elif m.ratio * limits.dispersion <= 1 and m.p_under < limits.evidence:

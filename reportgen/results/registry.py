@@ -155,11 +155,11 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     ),
     "overdispersion": FindingKind(
         facts=facts.ExcessVariance,
-        variants=("default", "answered"),
+        variants=("default", "large-counts", "answered"),
         coefficients="full",
         of_shape=True,
         tested_by="robust_errors",
-        answered_by={"default": _ROBUST},
+        answered_by={"default": _ROBUST, "large-counts": _ROBUST},
     ),
     "non-normal": FindingKind(
         facts=facts.ResidualShape,

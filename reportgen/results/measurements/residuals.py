@@ -52,6 +52,7 @@ class Dispersion(Measurement):
     check = "dispersion"
 
     ratio: Number  # Pearson's χ² over its degrees of freedom
+    weighted_ratio: Number  # the same with each row weighted by its mean, as the standard errors weigh it
     pearson: Number
     df: int
     p: Number  # of a ratio above 1, allowing for the two tests
