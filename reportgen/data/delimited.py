@@ -33,6 +33,7 @@ BATCH_CELLS = 1_000_000
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]*', re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_NULL_VALUES = ["", "NA"]
 _PLAIN = re.compile(r"(?:(?:-?[0-9]++\.?[0-9]*+(?:[eE][-+]?[0-9]+)?|NA|)\n)*+")
 _PROVES_POINT = re.compile(r"\.(?!\d{3}\n)|(?<!\d)0\.|\d{4}\.")
 
@@ -187,7 +188,8 @@ def _read_regular(file: _File, header: Header, types: list[pa.DataType]) -> pa.T
     keys = [str(j) for j in range(len(types))]
     # R quotes every name and label, so that its bare NA is always a missing value.
     quotes_labels = bool(header.row) and file.first_lines[reader.line_num - 1].startswith('"')
-    for attempt in range(3):
+    # A column that begins with numbers may have text further down, and then all are read as text and cast.
+    for column_types in dict.fromkeys([tuple(types), (pa.string(),) * len(types)]):
         try:
             with file.content.open_for_arrow() as stream:
                 stream.seek(offset)
@@ -198,20 +200,30 @@ def _read_regular(file: _File, header: Header, types: list[pa.DataType]) -> pa.T
                         delimiter=file.delimiter, newlines_in_values='"' in start, ignore_empty_lines=False
                     ),
                     pyarrow.csv.ConvertOptions(
-                        column_types=dict(zip(keys, types, strict=True)),
-                        null_values=["", "NA"],
+                        column_types=dict(zip(keys, column_types, strict=True)),
+                        null_values=_NULL_VALUES,
                         strings_can_be_null=quotes_labels,
                         quoted_strings_can_be_null=not quotes_labels,
                     ),
                 )
-        except pa.ArrowInvalid as error:
-            if not (failed := re.search(r"column #(\d+).*conversion error", str(error))):
-                return None
-            # A column has text further down. It is usually alone; if it is not, all are read as text.
-            types = [pa.string() if attempt or j == int(failed[1]) else kind for j, kind in enumerate(types)]
-        else:
-            return None if _may_have_open_quote(file, table) else table
+        except pa.ArrowInvalid:
+            continue
+        if _may_have_open_quote(file, table):
+            return None
+        blanks = [] if quotes_labels else _NULL_VALUES
+        return pa.table([_cast(cells, kind, blanks) for cells, kind in zip(table.columns, types, strict=True)], keys)
     return None
+
+
+def _cast(cells: pa.ChunkedArray, kind: pa.DataType, blanks: list[str]) -> pa.ChunkedArray:
+    """Text as numbers of that kind, if every cell is one or is among the `blanks`."""
+    if cells.type == kind:
+        return cells
+    is_blank = pc.is_in(cells, pa.array(blanks, pa.string()))
+    try:
+        return (pc.if_else(is_blank, None, cells) if pc.any(is_blank).as_py() else cells).cast(kind)
+    except pa.ArrowInvalid:
+        return cells
 
 
 def _may_have_open_quote(file: _File, table: pa.Table) -> bool:
