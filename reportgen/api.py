@@ -307,6 +307,10 @@ def load(path: PathLike) -> Audit:
         raise ReportgenError("stored-unreadable", path=path, detail=error.strerror) from None
     with quiet_libraries():
         record = from_json(text, str(path))
+        try:
+            Settings.parse(record.options)
+        except ReportgenError as error:
+            raise ReportgenError("stored-damaged", name=str(path), place="options", problem=error) from None
     # A stored file must not choose which templates run on the machine that opens it.
     return Audit.of(
         replace(record, options={key: value for key, value in record.options.items() if key != "templates"})

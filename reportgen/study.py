@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 
+import numpy as np
+
 from reportgen.explore.exploration import Exploration
 from reportgen.explore.sample import sample_rows
 from reportgen.model.design import Design
@@ -26,11 +28,10 @@ from reportgen.settings import Settings
 
 
 class Access(IntEnum):
-    """How much of a model can be seen. Each level includes those before it."""
+    """How much of a model can be seen. The higher level includes the lower."""
 
-    PREDICTIONS = 1
-    REFITTING = 2
-    COEFFICIENTS = 3
+    PREDICTIONS = 1  # the table, and a prediction for each row that was made without it
+    COEFFICIENTS = 2  # the fit itself, which can also be made again on other rows
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Study:
     settings: Settings
     roles: Roles
     inputs: Inputs | None = None  # None for a model that is only being tried
-    access: Access = Access.COEFFICIENTS
+    given_predictions: np.ndarray | None = None  # to be judged as they are, with no fit
     given_folds: Folds | None = None
     known_findings: dict[str, list[Finding]] = field(default_factory=dict)  # by check
 
@@ -56,6 +57,18 @@ class Study:
     @property
     def family(self) -> Family:
         return self.spec.family
+
+    @property
+    def access(self) -> Access:
+        return Access.COEFFICIENTS if self.given_predictions is None else Access.PREDICTIONS
+
+    @property
+    def held_out(self) -> tuple[np.ndarray, np.ndarray]:
+        """Outcomes, and their predictions by a model that had not seen them."""
+        if self.given_predictions is not None:
+            return self.design.y, self.given_predictions
+        tested = self.validation.scorer.tested
+        return self.design.y[tested], self.validation.out_of_fold[tested]
 
     @cached_property
     def structure(self) -> RowStructure:
@@ -79,6 +92,7 @@ class Study:
 
     @cached_property
     def fit(self) -> Fit:
+        assert self.access == Access.COEFFICIENTS, "a check that reads the fit must declare that access"
         return (LeastSquaresFit if self.family.least_squares else LikelihoodFit)(self.factors)
 
     @cached_property

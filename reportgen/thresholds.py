@@ -25,6 +25,8 @@ class Thresholds:
     leak_auc: float = 0.999
     leak_idle_share: float = 0.2  # beside a copy, the others explain less than this share of what is left
     leak_weak_share: float = 0.05  # and without it, if they are significant, at least this share of the whole
+    leak_events: float = 15  # fewer could be ranked perfectly by chance
+    leak_ordered_values: float = 20  # and fewer could be in the target's order
     rows_per_coefficient: float = 3
     ample_rows_per_coefficient: float = 10
     spare_rows_per_coefficient: float = 20
@@ -41,6 +43,7 @@ class Thresholds:
     curve_share: float = 0.05
     curve_share_logistic: float = 0.015  # of the deviance, for any family whose dispersion is fixed
     curve_share_of_explained: float = 0.1
+    swaying_dffits: float = 1  # a curve must hold without a row that moves the fit so far
     dominant_curve_share: float = 0.7
     spread_ratio: float = 1.7
     dispersion: float = 1.3
@@ -71,6 +74,7 @@ class Thresholds:
     # Shares of the prediction error
     noticeable_loss: float = 0.002
     worthwhile_gain: float = 0.02
+    least_error: float = 0.01  # of the baseline's; a share of less than this is not worth more rows
     rising_gain: float = 0.05
     decisive_gain: float = 0.06
     bearable_loss: float = 0.06  # the most that ending a warning may cost, however noisy the score

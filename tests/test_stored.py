@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
@@ -112,6 +113,8 @@ def reloaded(audit, tmp_path, change=lambda stored: None):
         (lambda a: a["checks"]["linearity"]["metrics"].pop("reset_p"), "damaged at checks.linearity.reset_p"),
         (lambda a: a["checks"]["fit"]["tables"]["coefficients"][1].update(se="x"), "checks.fit.coefficients.1.se"),
         (lambda a: a["model"].update(family="cauchy"), "damaged at model.family"),
+        (lambda a: a["checks"].pop("complexity"), "damaged at checks.complexity"),
+        (lambda a: a["options"].update(lang="fr"), "damaged at options"),
         (lambda a: a.pop("checks"), "damaged at checks"),
         (lambda a: a.update(findings=[7]), "is damaged"),
         (lambda a: a.update(schema_version=1), "is damaged"),
@@ -150,12 +153,18 @@ def glm(family, **more):
 def test_a_stored_model_predicts_other_rows_with_their_errors(make, ours, options, theirs, model, covariance, tmp_path):
     frame, new = make(200), make(30, seed=9)
     restored = FittedModel.restore(reloaded(reportgen.audit(frame, formula=ours, **options), tmp_path).model)
-    table = restored.spec.scorable_rows(read_table(new, Settings()))
+    table = read_table(new.drop(columns=restored.spec.formula.target.columns[0]), Settings())
     more = {"exposure": new.t} if "exposure" in options else {}
     expected = model(theirs, frame).fit(cov_type=covariance).get_prediction(new, **more)
     np.testing.assert_allclose(restored.means(table), expected.predicted_mean, rtol=1e-6)
     se = np.linalg.norm(restored.spec.encode(table) @ restored.estimates.covariance_factor, axis=1)
     np.testing.assert_allclose(se, getattr(expected, "linpred", expected).se_mean, rtol=1e-5)
+
+
+def test_a_model_gives_no_prediction_for_a_blank_or_an_unseen_level():
+    model = FittedModel.restore(reportgen.audit(linear(), formula="y ~ a + g").model)
+    new = pd.DataFrame({"a": [9, 9, 9, None], "g": ["east", "south", None, "east"]})
+    assert np.isnan(model.means(read_table(new, Settings()))).tolist() == [False, True, True, True]
 
 
 def test_the_docs_recipe_gives_the_coefficients_errors():

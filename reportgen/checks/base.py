@@ -3,7 +3,7 @@
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar, Unpack
 
 from reportgen.checks.needs import Need, first_unmet
 from reportgen.errors import ReportgenError
@@ -11,6 +11,7 @@ from reportgen.model.solvers.fit import NotConverged
 from reportgen.model.solvers.significance import Test
 from reportgen.results import Chart, CheckResult, Finding, Note
 from reportgen.results.measurements.fit import TestRow
+from reportgen.results.notes import RemarkParams
 from reportgen.results.record import Measurement
 from reportgen.results.storage import as_plain
 from reportgen.study import Access, Study
@@ -40,8 +41,8 @@ class Check(Generic[M]):
 class NotApplicable(Exception):
     """Raised by `measure` when only measuring shows that the check's question has no answer."""
 
-    def __init__(self, code: str, **params: Any) -> None:
-        self.reason = Note(code, params)
+    def __init__(self, code: str) -> None:
+        self.reason = Note(code)
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ class Outcome:
         return cls(CheckResult("not_applicable", reason=reason), [])
 
 
-def remark(code: str, **params: Any) -> Note:
-    return Note(code, params)
+def remark(code: str, **params: Unpack[RemarkParams]) -> Note:
+    return Note(code, dict(params))
 
 
 def row_for(name: str, test: Test) -> TestRow:

@@ -19,13 +19,8 @@ _GROUPS = 10
 _ROWS_A_GROUP = 15
 
 
-def _held_out(study: Study) -> tuple[np.ndarray, np.ndarray]:
-    tested = study.validation.scorer.tested
-    return study.design.y[tested], study.validation.out_of_fold[tested]
-
-
 def measure(study: Study) -> Classification:
-    y, predicted = _held_out(study)
+    y, predicted = study.held_out
     bins = equal_bins(predicted, int(np.clip(len(y) // _ROWS_A_GROUP, 2, _GROUPS)))
     size = np.bincount(bins)
     observed, expected = np.bincount(bins, y) / size, np.bincount(bins, predicted) / size
@@ -69,7 +64,7 @@ def judge(m: Classification, limits: Thresholds) -> Judgement:
 
 
 def plot(study: Study, m: Classification, findings: list[Finding]) -> dict[str, Chart]:
-    y, predicted = _held_out(study)
+    y, predicted = study.held_out
     cuts = np.r_[
         np.inf, np.unique(np.quantile(predicted[:: max(1, len(y) // 20_000)], np.linspace(0, 1, 200)))[::-1], -1
     ]

@@ -22,7 +22,6 @@ from reportgen.thresholds import Thresholds
 
 RIVALS = ("tree", "tree_by_leaf", "tree_pruned", "polynomial", "forward", "backward", "svm")
 _GRAPHS: dict[str, Scale] = {"tree": "log", "polynomial": "integer", "forward": "integer"}
-_LEAST_ERROR = 0.01  # keeps a share of the error meaningful when almost none is left
 
 
 def measure(study: Study) -> Complexity:
@@ -121,8 +120,8 @@ def judge(m: Complexity, limits: Thresholds) -> Judgement:
     if len(m.learning) > 1:
         before, now = m.learning[-2:]
         # A linear model's limit lies about midway between its training and held-out skill: steadier than its curve.
-        model_rises = (m.training_skill - now.model) / 2 > limits.rising_gain * max(1 - now.model, _LEAST_ERROR)
-        if now.tree - before.tree > limits.rising_gain * max(1 - now.tree, _LEAST_ERROR):
+        model_rises = (m.training_skill - now.model) / 2 > limits.rising_gain * max(1 - now.model, limits.least_error)
+        if now.tree - before.tree > limits.rising_gain * max(1 - now.tree, limits.least_error):
             yield remark("more-rows-model-tree" if model_rises else "more-rows-tree")
         else:
             yield remark("more-rows-model" if model_rises else "more-rows-neither")

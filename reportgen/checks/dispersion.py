@@ -28,13 +28,17 @@ def measure(study: Study) -> Dispersion:
     # Rows that are fitted exactly, or predicted with certainty, can't vary.
     free = ~(fit.pinned | fit.separated_rows)
     y, mean, leverage = fit.response.y[free], fit.fitted[free], fit.leverage[free]
+    assumed, slack = study.family.variance(mean), 1 - leverage
+    excess, variance, third_moment = study.family.excess_squares(y, mean)
+    # Fitting takes up the share h of a row's variance.
+    moments = excess + leverage * assumed, slack * variance, slack * third_moment
     tests = [
-        _score_test("proportional", y, mean, leverage, weights=1 / mean),
-        _score_test("quadratic", y, mean, leverage, weights=np.ones(len(y))),
+        _score_test("proportional", 1 / assumed, *moments),
+        _score_test("quadratic", (mean / assumed) ** 2, *moments),
     ]
     return Dispersion(
         ratio=pearson.statistic / fit.df_residual,
-        weighted_ratio=np.sum((y - mean) ** 2) / (mean @ (1 - leverage)),
+        weighted_ratio=np.sum((y - mean) ** 2) / (assumed @ slack),
         pearson=pearson.statistic,
         df=fit.df_residual,
         p=min(len(tests) * min(test.p for test in tests), 1),
@@ -44,16 +48,14 @@ def measure(study: Study) -> Dispersion:
     )
 
 
-def _score_test(name: str, y: np.ndarray, mean: np.ndarray, leverage: np.ndarray, weights: np.ndarray) -> TestRow:
-    """S = Σ w ((y - μ)² - y + hμ), over its standard deviation, and the chance of a larger one.
+def _score_test(name: str, weights: np.ndarray, excess: np.ndarray, second: np.ndarray, third: np.ndarray) -> TestRow:
+    """S = Σ w T over its standard deviation, and the chance of a larger one, from each row's T and its moments.
 
-    For a Poisson count, (y - μ)² - y has mean 0, variance 2μ² and third moment 8μ³ + 4μ². S is skewed when the rows
-    or the means are few, so its tail is that of the gamma distribution with the same three moments.
+    S is skewed when the rows or the means are few, so its tail is that of the gamma distribution with the same three
+    moments.
     """
-    slack = 1 - leverage
-    variance = np.sum(slack * 2 * (weights * mean) ** 2)
-    third_moment = np.sum(slack * weights**3 * (8 * mean**3 + 4 * mean**2))
-    z = weights @ ((y - mean) ** 2 - y + leverage * mean) / np.sqrt(variance)
+    variance, third_moment = weights**2 @ second, weights**3 @ third
+    z = weights @ excess / np.sqrt(variance)
     shape = 4 * variance**3 / third_moment**2
     return TestRow(name=name, statistic=z, df=None, p=special.gammaincc(shape, max(shape + z * np.sqrt(shape), 0)))
 

@@ -14,6 +14,7 @@ from reportgen.errors import ReportgenError
 from reportgen.model.solvers.covariance import infer, withheld
 from reportgen.model.solvers.fit import Fit
 from reportgen.results import Chart, Finding, Panel
+from reportgen.results.charts import ChartParams
 from reportgen.results.facts import SeparatedRows
 from reportgen.results.measurements.fit import Coefficient, FitSummary
 from reportgen.study import Access, Study
@@ -126,7 +127,7 @@ def _separation(m: FitSummary, columns: list[str], limits: Thresholds) -> Judgem
 
 def plot(study: Study, m: FitSummary, findings: list[Finding]) -> dict[str, Chart]:
     panels = [_one_predictor(study) or _observed(study), _intervals(m.coefficients, study)]
-    params = {} if is_too_coarse_to_scatter(study) else {"shown": len(shown_rows(study))}
+    params: ChartParams = {} if is_too_coarse_to_scatter(study) else {"shown": len(shown_rows(study))}
     return {"fit": Chart([panel for panel in panels if panel], params)}
 
 
@@ -139,7 +140,7 @@ def _one_predictor(study: Study) -> Panel | None:
     grid = np.linspace(x.min(), x.max(), 200)
     between = replace(table, columns={name: Column(name, "numeric", grid)}, row_numbers=np.arange(len(grid)))
     try:
-        line = study.model.rates(between)
+        line = study.family.link.mean(study.spec.encode(between) @ study.model.estimates.coefficients)
     except ReportgenError:  # the formula is undefined somewhere between the observed values
         return None
     curve = layer("line", grid, line, tone="second")
@@ -185,7 +186,7 @@ def _intervals(table: list[Coefficient], study: Study) -> Panel | None:
         layer("vline", [0], tone="muted"),
         layer("intervals", beta, range(len(drawn)), beta - margin, beta + margin),
     ]
-    params = {"drawn": len(drawn), "total": len(slopes), "tested": bool(margin.any())}
+    params = ChartParams(drawn=len(drawn), total=len(slopes), tested=bool(margin.any()))
     return Panel("coefficients", layers, params, [row.name for row in drawn])
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark
 from reportgen.checks.support.layers import shown_rows
+from reportgen.checks.support.rates import rate_factors
 from reportgen.model.solvers.factorisation import Factorisation
 from reportgen.model.solvers.significance import f_test
 from reportgen.results import Finding
@@ -19,38 +20,47 @@ from reportgen.results.measurements.data import Leakage
 from reportgen.study import Access, Study
 from reportgen.thresholds import Thresholds
 
-# An order, or a ranking of outcomes, that fewer values could have by chance is not measured.
-_FEWEST_ORDERED_VALUES = 20
-_FEWEST_RARE_OUTCOMES = 15
 _A_FEW = 4
+# Under these, no default threshold could be reached, so the further fits are not worth their time.
+_WORTH_THE_OTHERS, _WORTH_A_FEW = 0.9, 0.99
 
 
 def measure(study: Study) -> Leakage:
-    factors, rows = study.centred, len(study.design)
-    spec, unit = factors.spec, factors.unit_columns
+    factors, limits, response = rate_factors(study), study.settings.thresholds, study.design.response
+    spec = factors.spec
     crossed = [term for term in spec.spans if len(term.columns) > 1]
     by_name = spec.own_columns | {term.name: list(spec.spans[term]) for term in crossed}
     sources = {name: [name] for name in by_name} | {term.name: list(term.columns) for term in crossed}
-    correlation = unit[:, -1] @ unit
-    alone = {
-        name: _adjusted(correlation[at[0]] ** 2, rows, 1) if len(at) == 1 else _explained(factors, at)
-        for name, at in by_name.items()
-    }
+    alone = _each_alone(factors, by_name)
+    if response.exposure is not None:
+        # A copy of the counts is a leak too, by as much as it explains of what the exposure leaves.
+        left = max(1 - np.nan_to_num(np.corrcoef(response.y, response.exposure)[0, 1]) ** 2, 1e-12)
+        of_counts = _each_alone(study.centred, by_name)
+        alone = {name: max(r2, 1 - (1 - of_counts[name]) / left) for name, r2 in alone.items()}
     name = max(alone, key=alone.__getitem__)
     m = Leakage(column=name, columns=sources[name], r2=alone[name], predictors=len(by_name), few=[])
-    lead, response = factors.design.matrix.column(by_name[name][0]), study.design.response
+    lead = factors.design.matrix.column(by_name[name][0])
     if study.family.two_outcomes:
         area = study.family.score(response, lead)
-        enough = (study.family.events(response.y) or 0) >= _FEWEST_RARE_OUTCOMES
+        enough = (study.family.events(response.y) or 0) >= limits.leak_events
         return replace(m, auc=max(area, 1 - area) if enough else np.nan)
     shown = shown_rows(study)
-    m = _with_the_others(replace(m, same_order=_in_same_order(lead[shown], response.y[shown])), factors, by_name)
+    same_order = _in_same_order(lead[shown], response.per_exposure[shown], limits)
+    m = _with_the_others(replace(m, same_order=same_order), factors, by_name, limits)
     return replace(m, few=list(dict.fromkeys(column for part in m.few for column in sources[part])))
 
 
-def _in_same_order(x: np.ndarray, y: np.ndarray) -> bool:
+def _each_alone(factors: Factorisation, by_name: dict[str, list[int]]) -> dict[str, float]:
+    correlation, rows = factors.unit_columns[:, -1] @ factors.unit_columns, len(factors.design)
+    return {
+        name: _adjusted(correlation[at[0]] ** 2, rows, 1) if len(at) == 1 else _explained(factors, at)
+        for name, at in by_name.items()
+    }
+
+
+def _in_same_order(x: np.ndarray, y: np.ndarray, limits: Thresholds) -> bool:
     steps = np.diff(y[np.argsort(x, kind="stable")])
-    return len(np.unique(x)) >= _FEWEST_ORDERED_VALUES and bool((steps >= 0).all() or (steps <= 0).all())
+    return len(np.unique(x)) >= limits.leak_ordered_values and bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def _adjusted(r2: float, rows: int, columns: int) -> float:
@@ -66,12 +76,12 @@ def _explained(factors: Factorisation, columns: list[int]) -> float:
     return _adjusted(1 - float(left @ left), len(factors.design), len(columns))
 
 
-def _with_the_others(m: Leakage, factors: Factorisation, by_name: dict[str, list[int]]) -> Leakage:
+def _with_the_others(m: Leakage, factors: Factorisation, by_name: dict[str, list[int]], limits: Thresholds) -> Leakage:
     """What the predictors do as a whole, without the best one, and as the few that matter most."""
     rank, rows = len(factors.kept), len(factors.design)
     unexplained = np.sum(factors.reduced[rank:, -1] ** 2) / np.sum(factors.reduced[1:, -1] ** 2)
     whole = _adjusted(1 - unexplained, rows, rank - 1)
-    if max(whole, m.r2) < 0.9 or len(by_name) < 2:
+    if max(whole, m.r2) < min(_WORTH_THE_OTHERS, limits.leak_r2_screening, limits.leak_r2) or len(by_name) < 2:
         return m
     others = [j for name, at in by_name.items() if name != m.column for j in at]
     r2_of_others, df = _explained(factors, others), rows - 1 - len(others)
@@ -82,7 +92,7 @@ def _with_the_others(m: Leakage, factors: Factorisation, by_name: dict[str, list
         p_of_others=f_test(1 - unexplained_by_others, len(others), unexplained_by_others, df).p,
         left_to_others=1 - (1 - whole) / max(1 - m.r2, 1e-12),
     )
-    if whole > 0.99:
+    if whole > min(_WORTH_A_FEW, limits.leak_r2_together):
         strength = np.abs(factors.whitener @ factors.reduced[:rank, -1]) / np.linalg.norm(factors.whitener, axis=1)
         ranked = sorted(by_name, key=lambda name: -np.nan_to_num(strength[by_name[name]]).max())
         for size in range(2, min(_A_FEW, len(ranked)) + 1):
@@ -120,5 +130,5 @@ def _copies_the_target(m: Leakage, limits: Thresholds) -> bool:
 
 
 CHECK = Check(
-    record=Leakage, access=Access.REFITTING, needs=(needs.rows_to_rank_predictors,), measure=measure, judge=judge
+    record=Leakage, access=Access.PREDICTIONS, needs=(needs.rows_to_rank_predictors,), measure=measure, judge=judge
 )

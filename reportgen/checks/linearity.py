@@ -22,10 +22,10 @@ from reportgen.checks.support.curves import (
 )
 from reportgen.checks.support.layers import equal_bins, is_too_coarse_to_scatter, layer, points, shown_rows, smooth
 from reportgen.model.response import ALL_ROWS
-from reportgen.model.solvers.fit import Fit
 from reportgen.model.solvers.significance import Test
 from reportgen.model.spec.coding import numbers
 from reportgen.results import Chart, Finding, Panel
+from reportgen.results.charts import ChartParams
 from reportgen.results.facts import CurveShare
 from reportgen.results.measurements.residuals import Curvature, Linearity
 from reportgen.study import Access, Study
@@ -35,7 +35,6 @@ from reportgen.thresholds import Thresholds
 _SHAPES: dict[Literal["square", "hinges"], int] = {"square": 1, "hinges": 3}
 _MOST_CONFIRMED = 12
 _WORTH_CONFIRMING = 0.05
-_SWAYING_DFFITS = 1
 _PANELS = 3
 _MOST_PANELS = 6
 _POINTS_A_PANEL = 600
@@ -58,10 +57,11 @@ def measure(study: Study) -> Linearity:
     )
 
 
-def _confirmed(fit: Fit, columns: np.ndarray, p: float, share: float) -> tuple[float, float]:
+def _confirmed(study: Study, columns: np.ndarray, p: float, share: float) -> tuple[float, float]:
     """The evidence must hold without a swaying row. That row may be the far end of the curve, or may drown it."""
+    fit = study.fit
     worst = np.atleast_1d(fit.cooks_distance.argmax())
-    sways = fit.cooks_distance[worst] * fit.rank / fit.excess_variance >= _SWAYING_DFFITS**2
+    sways = fit.cooks_distance[worst] * fit.rank / fit.excess_variance >= study.settings.thresholds.swaying_dffits**2
     again, share_again = retest(fit, columns, worst[sways])
     return max(p, again), max(share, share_again)
 
@@ -96,7 +96,7 @@ def _reset(study: Study) -> tuple[Test | None, float, float]:
         return None, np.nan, np.nan
     p, share = test.p, share_taken(fit, gain, df)
     if _is_worth_confirming(study, p, share):
-        p, share = _confirmed(fit, powers, p, share)
+        p, share = _confirmed(study, powers, p, share)
     return test, share, p
 
 
@@ -127,7 +127,7 @@ def _curvature(study: Study) -> list[Curvature]:
         p, share = row.p, row.share
         if rank < _MOST_CONFIRMED and _is_worth_confirming(study, p * tried, share):
             columns = curve_columns(study, study.design.matrix.column(lead[row.name]))
-            p, share = _confirmed(fit, columns[:, : _SHAPES[row.shape]], p, share)
+            p, share = _confirmed(study, columns[:, : _SHAPES[row.shape]], p, share)
         table.append(replace(row, share=share, adjusted_p=min(p * tried, 1)))
     return table
 
@@ -180,8 +180,9 @@ def plot(study: Study, m: Linearity, findings: list[Finding]) -> dict[str, Chart
     names = list(dict.fromkeys(curved + [row.name for row in m.curvature]))
     if len(study.spec.formula.predictors) > 1 and names:
         drawn = names[: _MOST_PANELS if len(curved) > _PANELS or len(names) <= _MOST_PANELS else _PANELS]
-        params = {"drawn": len(drawn), "total": len(names)}
-        params |= {} if binned else {"shown": min(len(shown), _POINTS_A_PANEL)}
+        params = ChartParams(drawn=len(drawn), total=len(names))
+        if not binned:
+            params["shown"] = min(len(shown), _POINTS_A_PANEL)
         charts["partial"] = Chart([_partial(study, name, binned) for name in drawn], params)
     return charts
 

@@ -13,7 +13,7 @@ _FEWEST_ROWS_TO_RANK = 20
 
 def first_unmet(access: Access, needs: Iterable[Need], study: Study) -> Note | None:
     if study.access < access:
-        return Note("no-refitting" if access == Access.REFITTING else "no-coefficients")
+        return Note("no-coefficients")
     return next(filter(None, (need(study) for need in needs)), None)
 
 
@@ -30,7 +30,8 @@ def assumed_dispersion(study: Study) -> Note | None:
 
 
 def a_solution(study: Study) -> Note | None:
-    return None if study.fit.converged else Note("not-converged")
+    """Where there is a fit, it converged."""
+    return None if study.access < Access.COEFFICIENTS or study.fit.converged else Note("not-converged")
 
 
 def tests(study: Study) -> Note | None:

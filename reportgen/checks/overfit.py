@@ -54,14 +54,9 @@ def measure(study: Study) -> Overfit:
     )
 
 
-def _held_out(study: Study) -> tuple[np.ndarray, np.ndarray]:
-    tested = study.validation.scorer.tested
-    return study.design.y[tested], study.validation.out_of_fold[tested]
-
-
 def _fold_errors(study: Study) -> UnseenError:
     loss = study.family.loss
-    ratio = loss(*_held_out(study)).mean() / max(loss(study.design.y, study.fit.fitted).mean(), 1e-12)
+    ratio = loss(*study.held_out).mean() / max(loss(study.design.y, study.fit.fitted).mean(), 1e-12)
     return UnseenError(judged_score=study.validation.score.value, error_ratio=ratio)
 
 
@@ -71,7 +66,7 @@ def _left_out_errors(study: Study, fit: LeastSquaresFit) -> UnseenError:
     if study.folds.kind == "shuffled" and not fit.saturated:
         rows, unseen = np.arange(len(y)), fit.left_out_residuals**2
     else:
-        rows, unseen = scorer.tested, study.family.loss(*_held_out(study))
+        rows, unseen = scorer.tested, study.family.loss(*study.held_out)
     seen, floor = fit.residuals[rows] ** 2, 1e-12 * y.var()
     worst = (unseen - seen).argmax()
     others = np.arange(len(rows)) != worst
@@ -85,7 +80,7 @@ def _left_out_errors(study: Study, fit: LeastSquaresFit) -> UnseenError:
 
 
 def _further_scores(study: Study) -> FurtherScores:
-    y, predicted = _held_out(study)
+    y, predicted = study.held_out
     squared_error = np.mean((y - predicted) ** 2)
     if not study.family.two_outcomes:
         is_rounding_error = squared_error < np.finfo(float).eps * y.var() / 4
@@ -191,5 +186,5 @@ def plot(study: Study, m: Overfit, findings: list[Finding]) -> dict[str, Chart]:
 
 
 CHECK = Check(
-    record=Overfit, access=Access.REFITTING, needs=(needs.a_solution,), measure=measure, judge=judge, plot=plot
+    record=Overfit, access=Access.COEFFICIENTS, needs=(needs.a_solution,), measure=measure, judge=judge, plot=plot
 )

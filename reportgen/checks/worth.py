@@ -12,6 +12,7 @@ from scipy import special
 from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark
 from reportgen.checks.support.layers import equal_bins
+from reportgen.checks.support.rates import rate_information
 from reportgen.explore.ablation import ablate
 from reportgen.model.spec.coding import numbers
 from reportgen.model.validation.scores import standard_error
@@ -69,11 +70,15 @@ def _alone(sample: Study) -> tuple[np.ndarray, np.ndarray]:
     """Each predictor's information gain, and the p-value of its link to the target by bins or in a straight line."""
     design, factors = sample.design, sample.centred
     bins = int(np.clip(np.sqrt(len(design) / 10), 2, _MOST_BINS))
-    target = _classes(design.response.per_exposure, bins)
+    target = _classes(design.y, bins)
     correlation, found = factors.unit_columns[:, -1] @ factors.unit_columns, []
     for name in sample.spec.formula.predictors:
         column = design.table.columns[name]
-        bits, p = _information(column.values if column.levels else equal_bins(numbers(column), bins), target)
+        classes = column.values if column.levels else equal_bins(numbers(column), bins)
+        if design.response.exposure is not None:
+            found.append(rate_information(sample, classes))
+            continue
+        bits, p = _information(classes, target)
         if not column.levels and (own := factors.spec.own_columns.get(name)):
             r2 = min(correlation[own[0]] ** 2, 1)
             p = 2 * min(p, special.betainc((len(design) - 2) / 2, 0.5, 1 - r2))

@@ -53,6 +53,7 @@ class Run(pydantic.BaseModel, frozen=True):
     files: dict[str, int]  # each one's size
     family: str
     target: str
+    exposure: str | None = None
     rows: int
     score: float | None  # with segments, the median of theirs
     target_mean: float | None
@@ -60,6 +61,11 @@ class Run(pydantic.BaseModel, frozen=True):
     concerns: list[Concern]
     faults: list[str]
     segments: dict[str, str]  # the slug of each that was audited
+
+    @property
+    def question(self) -> tuple[str, str, str | None]:
+        """What the run explained. Scores of different questions can't be compared."""
+        return self.family, self.target, self.exposure
 
     @classmethod
     def of(cls, name: str, product: RenderedAudit, earlier: list["Run"]) -> Self:
@@ -76,6 +82,7 @@ class Run(pydantic.BaseModel, frozen=True):
             files={path.as_posix(): len(content) for path, content in product.files.items()},
             family=audit.model.family,
             target=target.name,
+            exposure=audit.model.exposure,
             rows=audit.data.rows_used,
             score=statistics.median(scores) if scores else None,
             target_mean=events / audit.data.rows_used if events else target.mean,

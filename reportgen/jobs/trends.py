@@ -41,8 +41,7 @@ def trends(wording: Wording, nights: Sequence[Run | Attempt]) -> list[Trend]:
     if not runs:
         return []
     # Runs from before a job's target was changed measure something else.
-    question = runs[-1].family, runs[-1].target
-    nights = [night for night in nights if isinstance(night, Attempt) or (night.family, night.target) == question]
+    nights = [night for night in nights if isinstance(night, Attempt) or night.question == runs[-1].question]
     wording = about_run(wording, runs[-1])
 
     def mean(value: float) -> str:

@@ -33,13 +33,14 @@ class FittedModel:
     spec: ModelSpec
     estimates: Estimates
 
-    def rates(self, table: Table) -> np.ndarray:
-        """Each row's mean, or its chance of the event, for an exposure of 1."""
-        return self.spec.family.link.mean(self.spec.encode(table) @ self.estimates.coefficients)
-
     def means(self, table: Table) -> np.ndarray:
-        exposures = self.spec.target.exposures(table)
-        return self.rates(table) if exposures is None else self.rates(table) * exposures
+        """Each row's mean, or its chance of the event; NaN for a row that has a blank or an unseen level."""
+        spec, means = self.spec, np.full(len(table), np.nan)
+        table = spec.read_alike(table)
+        known = np.flatnonzero(spec.can_encode(table))
+        means[known] = spec.family.link.mean(spec.encode(table.take(known)) @ self.estimates.coefficients)
+        exposures = spec.target.exposures(table)
+        return means if exposures is None else means * exposures
 
     def summary(self) -> ModelSummary:
         estimates = self.estimates

@@ -17,6 +17,7 @@ from reportgen.model.rows import blank_as_level, usable_rows
 from reportgen.model.set_aside import set_aside
 from reportgen.model.spec.coding import CategoryCoding, Coding, learn_coding
 from reportgen.model.spec.formula import parse_formula
+from reportgen.model.spec.model_spec import ModelSpec
 from reportgen.model.spec.target import choose_target
 from reportgen.model.spec.terms import Factor, Formula
 from reportgen.model.structure import Roles
@@ -163,13 +164,20 @@ def _test_table(frame: pd.DataFrame | None, design: Design, settings: Settings) 
         whole = read_table(source, replace(settings, sheet=None, query=None))
         if settings.by:
             whole = _in_same_segments(whole, design.table, settings.by)
-        table = design.spec.scorable_rows(whole)
+        table = _scorable_rows(whole, design.spec)
         if len(table) < 2:
             raise ReportgenError("test-too-few-rows")
         design.spec.encode(table)  # so that a value the formula can't take is refused here, with its cause
         return TestTable(table, design.spec.target.response(table), len(whole) - len(table))
     except ReportgenError as error:
         raise ReportgenError("test-table-unusable", cause=error) from None
+
+
+def _scorable_rows(table: Table, spec: ModelSpec) -> Table:
+    for name in spec.formula.target.columns:
+        table.column(name)
+    table = usable_rows(spec.read_alike(table), spec.formula, spec.blanks_are_levels, exposure=spec.target.exposure)[0]
+    return table.take(np.flatnonzero(spec.can_encode(table) & ~np.isnan(spec.target.values(table))))
 
 
 def _in_same_segments(table: Table, like: Table, by: str) -> Table:

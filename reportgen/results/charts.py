@@ -1,11 +1,27 @@
 """Charts as data. A check says what to plot; the catalogue supplies the words; one module draws."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
+
+from typing_extensions import TypedDict  # pydantic can't check typing's before Python 3.12
 
 Tone = Literal["main", "second", "third", "muted", "alert"]
 Scale = Literal["linear", "log", "integer"]
 LayerKind = Literal["points", "line", "band", "columns", "bars", "intervals", "hline", "vline", "heatmap"]
+
+
+class ChartParams(TypedDict, total=False):
+    """What the words of a chart, or of one panel, may need."""
+
+    column: str
+    shown: int  # the rows that are plotted as points
+    drawn: int  # the terms that are drawn, of the `total`
+    first: int  # the rows of a series that are drawn, of the `total`
+    limit: int
+    total: int
+    binned: bool
+    clipped: bool
+    tested: bool
 
 
 @dataclass(frozen=True)
@@ -39,7 +55,7 @@ class Panel:
 
     name: str
     layers: list[Layer]
-    params: dict[str, Any] = field(default_factory=dict)
+    params: ChartParams = field(default_factory=ChartParams)
     rows: list[str] = field(default_factory=list)  # names down the y axis, top first
     x_scale: Scale = "linear"
     y_limits: list[float] = field(default_factory=list)  # [low, high], when the data would stretch the axis too far
@@ -53,4 +69,4 @@ class Chart:
     """One numbered figure: one to six panels."""
 
     panels: list[Panel]
-    params: dict[str, Any] = field(default_factory=dict)
+    params: ChartParams = field(default_factory=ChartParams)

@@ -1,12 +1,17 @@
 """The facts of each kind of finding, which its sentences quote. They are stored as the finding's `params`."""
 
 import math
+from typing import Any
 
 from reportgen.results.record import Number, OptionalNumber, Record
 
 
 class Facts(Record):
     """As it stands, those of a finding that has none."""
+
+    def __getitem__(self, name: str) -> Any:
+        """As in the JSON, and as a check's metrics are read."""
+        return self.as_dict()[name]
 
 
 class Leak(Facts):

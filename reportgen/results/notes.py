@@ -1,10 +1,22 @@
 """What an audit has to say, as codes and values. The catalogues have the words."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 from reportgen.results.facts import Facts
 from reportgen.results.registry import FINDINGS, SEVERITIES, FindingCode, FindingKind, Severity
+
+
+class RemarkParams(TypedDict, total=False):
+    """What a check's remark may need beyond its measurement."""
+
+    columns: list[str]
+    terms: list[str]
+    order: list[str]
+    position: int  # of a row in one of the check's tables
+    share: float
+    winner: str
+    score: float
 
 
 @dataclass(frozen=True)

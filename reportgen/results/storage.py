@@ -12,11 +12,14 @@ from reportgen.results.charts import Layer
 from reportgen.results.measurements import MEASUREMENTS
 from reportgen.results.migrations import migrated
 from reportgen.results.record import Record
-from reportgen.results.registry import FINDINGS
+from reportgen.results.registry import FINDINGS, QUESTIONS
 from reportgen.validation import objection
 
 if TYPE_CHECKING:
     import pydantic
+
+# The checks that a report has a place for, whether or not they ran.
+_ALWAYS_STORED = ("fit", "anova", "comparison", "complexity", "worth", "sensitivity", "remedies")
 
 
 def as_plain(value: Any) -> Any:
@@ -60,7 +63,7 @@ def _encoded(value: Any) -> Any:
 
 
 def from_json(text: bytes, name: str) -> AuditRecord:
-    """Of any schema so far. Every value is checked against its record, so what loads can be rendered."""
+    """Of any schema so far. Each measurement and finding is checked against its record."""
     try:
         stored = json.loads(text)
     except (ValueError, RecursionError):
@@ -76,7 +79,7 @@ def from_json(text: bytes, name: str) -> AuditRecord:
         raise ReportgenError(
             "stored-damaged", name=name, place=error.args[0], problem=Phrase("value-required")
         ) from None
-    except (AttributeError, IndexError, TypeError) as error:
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
         raise ReportgenError("stored-misshapen", name=name) from error
 
 
@@ -91,6 +94,9 @@ def _decoded(stored: dict[str, Any], name: str) -> AuditRecord:
             where = ".".join(map(str, (*place, *first["loc"])))
             raise ReportgenError("stored-damaged", name=name, place=where, problem=objection(first)) from None
 
+    for part, names in (("verdict_causes", QUESTIONS), ("checks", _ALWAYS_STORED)):
+        if missing := [key for key in names if key not in stored[part]]:
+            raise KeyError(f"{part}.{missing[0]}")
     for position, finding in enumerate(stored["findings"]):
         if kind := FINDINGS.get(finding["code"]):
             finding["params"] = validated(kind.facts, finding["params"], "findings", position, "params")

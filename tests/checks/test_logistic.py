@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 import reportgen
-from tests.tables import binary, finding, metrics, noise, prose, table, warned
+from tests.tables import binary, finding, metrics, noise, prose, study_of, table, warned
 
 FRAME = binary().assign(won=lambda f: (f.won == "yes").astype(int))
 
@@ -123,3 +123,10 @@ def test_probabilities_of_the_wrong_shape_are_miscalibrated():
     chance = np.where(frame.x0 > 0, 0.85, 0.15)
     audit = reportgen.audit(frame.assign(y=np.random.default_rng(1).random(4000) < chance), target="y")
     assert "miscalibration" in warned(audit)
+
+
+def test_a_level_with_one_outcome_is_found_among_many_rows():
+    frame = binary(100_000)
+    fit = study_of(frame.assign(won=frame.won.where(frame.g != "north", "no")), target="won").fit
+    assert fit.separated_rows.tolist() == (frame.g == "north").tolist()
+    assert [fit.spec.names[j] for j in np.flatnonzero(fit.diverging)] == ["g[north]"]

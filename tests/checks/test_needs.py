@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from reportgen.checks import classification, influence
 from reportgen.checks.base import assess
 from reportgen.checks.battery import BATTERY
 from reportgen.study import Access
@@ -28,14 +29,12 @@ def test_each_family_gets_the_checks_that_mean_something_for_it(frame, options, 
     assert reasons(study_of(frame, **options)) == expected | {"comparison": "not-asked"}
 
 
-@pytest.mark.parametrize(
-    ("access", "ran"),
-    [
-        (Access.PREDICTIONS, {"data_quality", "classification"}),
-        (Access.REFITTING, {"data_quality", "classification", "leakage", "overfit"}),
-    ],
-)
-def test_less_access_to_the_model_leaves_fewer_checks(access, ran):
-    skipped = reasons(replace(study_of(binary(), target="won"), access=access))
-    assert {check.name for check in BATTERY} - skipped.keys() == ran
-    assert skipped["collinearity"] == "no-coefficients"
+def test_predictions_with_no_fit_behind_them_get_the_checks_that_need_none():
+    fitted = study_of(binary(), target="won")
+    study = replace(fitted, given_predictions=fitted.fit.fitted**3)
+    skipped = reasons(study)
+    assert {check.name for check in BATTERY} - skipped.keys() == {"data_quality", "leakage", "classification"}
+    assert set(skipped.values()) == {"no-coefficients"}
+    assert [finding.code for finding in assess(classification.CHECK, study).findings] == ["miscalibration"]
+    with pytest.raises(AssertionError, match="must declare"):
+        assess(replace(influence.CHECK, access=Access.PREDICTIONS), study)

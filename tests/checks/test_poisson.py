@@ -129,12 +129,33 @@ def test_a_missed_curve_is_the_cause_of_its_overdispersion_and_its_remedy_ends_b
     assert warned(reportgen.audit(frame, exposure="t", **change)) == set()
 
 
-def test_a_level_with_only_zeros_has_no_finite_rate():
-    audit = reportgen.audit(FRAME.assign(n=FRAME.n.where(FRAME.g != "north", 0)), "n", exposure="t")
+@pytest.mark.parametrize("rate", [1, 20, 1e4, 1e8])
+@pytest.mark.parametrize("level", ["east", "north"])
+def test_a_level_with_only_zeros_has_no_finite_rate(rate, level):
+    frame = counts(400, rate=rate)
+    audit = reportgen.audit(frame.assign(n=frame.n.where(frame.g != level, 0)), "n", exposure="t")
     found = finding(audit, "separation")
     assert (found.severity, found.variant, found.columns) == ("critical", "zeros", ["g"])
     assert table(audit, "fit", "coefficients").p.isna().all()
     assert "every count is zero" in prose(audit)
+
+
+def with_wide_exposures():
+    rng = np.random.default_rng(1)
+    t = rng.lognormal(6, 1.5, len(FRAME))
+    return FRAME.assign(t=t, n=rng.poisson(t * np.exp(0.01 * FRAME.a)), size=t * rng.normal(1, 0.01, len(t)))
+
+
+def test_a_predictor_that_follows_the_exposure_is_no_leak_and_of_no_worth():
+    audit = reportgen.audit(with_wide_exposures(), "n", exposure="t")
+    assert "leakage" not in warned(audit)
+    assert table(audit, "worth", "predictors").kind[["a", "size"]].tolist() == ["useful", "useless"]
+
+
+@pytest.mark.parametrize("copy", [lambda f: f.n / f.t, lambda f: np.log(f.n / f.t), lambda f: 3 * f.n])
+def test_a_copy_of_the_rate_or_of_the_count_is_a_leak(copy):
+    audit = reportgen.audit(with_wide_exposures().assign(echo=copy), "n", exposure="t")
+    assert finding(audit, "leakage").columns == ["echo"]
 
 
 def test_few_events_are_too_few_rows_however_many_rows_hold_them():

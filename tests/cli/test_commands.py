@@ -82,7 +82,7 @@ def test_a_fault_exits_with_3_and_shows_a_traceback_only_on_request(data, run, m
 def test_the_command_in_the_appendix_repeats_the_run(data, run):
     run("audit t.csv --formula 'y ~ a * g' --seed 4 --na -9 --errors hc3 --thorough --folds 3 -o a.json")
     first = reportgen.load("a.json")
-    words = shlex.split([block for block in first.document().blocks if isinstance(block, Code)][-1].text)
+    words = shlex.split([block for block in first.document("command").blocks if isinstance(block, Code)][-1].text)
     assert run("audit -o b.json", *words[2:]).exit_code == 0
     assert reportgen.load("b.json").checks == first.checks
 

@@ -83,7 +83,7 @@ def missed_curve(study: Study, without: np.ndarray, residuals: np.ndarray) -> np
     return next((curve for curve in curves if curve is not None), None)
 
 
-def _noise_where_it_bends(fit: Fit, columns: np.ndarray, own: np.ndarray) -> float:
+def _local_variance_ratio(fit: Fit, columns: np.ndarray, own: np.ndarray) -> float:
     """The error variance of the rows that carry a curve against that of all rows, as a sandwich estimate weighs it."""
     added = fit.weighted(np.column_stack([columns, own]))
     added -= fit.expand(fit.project(added))
@@ -113,5 +113,5 @@ def retest(fit: Fit, columns: np.ndarray, rows: np.ndarray) -> tuple[float, floa
     if (noise := fit.noise_after(estimate, df)) is None:
         test = chi_squared_test(gain, added)
     else:
-        test = f_test(gain, added, noise * _noise_where_it_bends(fit, columns, own) * df_left, df_left)
+        test = f_test(gain, added, noise * _local_variance_ratio(fit, columns, own) * df_left, df_left)
     return float(np.nan_to_num(test.p, nan=1)), share_taken(fit, gain, added, with_rows)

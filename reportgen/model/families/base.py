@@ -82,6 +82,13 @@ class Family(ABC):
     def chance_of_residual(self, predictor: np.ndarray, size: np.ndarray, df: int) -> np.ndarray:
         """The chance, under the model, of a Pearson residual this large. `df` is that of an estimated dispersion."""
 
+    def excess_squares(self, y: np.ndarray, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """T = (y - μ)² - V(μ) - V′(μ) (y - μ), whose mean is 0 under the model, with its second and third moments.
+
+        A family whose dispersion is "assumed" must give them, for the test of that assumption.
+        """
+        raise NotImplementedError
+
     def range_end(self, y: np.ndarray) -> np.ndarray:
         """1 where y is at the top of μ's range, -1 at its bottom, and 0 inside. Only an infinite η fits an end."""
         return np.zeros(len(y))

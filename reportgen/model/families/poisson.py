@@ -48,6 +48,9 @@ class Poisson(Family):
         above, below = np.ceil(mean + size * np.sqrt(mean)), np.floor(mean - size * np.sqrt(mean))
         return special.pdtrc(above - 1, mean) + np.where(below >= 0, special.pdtr(np.maximum(below, 0), mean), 0)
 
+    def excess_squares(self, y: np.ndarray, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return (y - mean) ** 2 - y, 2 * mean**2, 8 * mean**3 + 4 * mean**2
+
     def range_end(self, y: np.ndarray) -> np.ndarray:
         return np.where(y == 0, -1.0, 0.0)
 

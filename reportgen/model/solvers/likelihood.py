@@ -22,6 +22,11 @@ PRIOR_SD = 2.5
 _VAGUE_PRIOR_SD = 1e3
 # A deviance this small, for each row, is rounding error.
 _EXACT_DEVIANCE = 1e-13
+# A row is predicted with certainty when its linear predictor is this far towards its own end of the range, or when
+# its share of the weight is too small for Newton's method to push it further.
+_CERTAIN = 10
+_LOST_TO_ROUNDING = 1e-14
+_UNDETERMINED = 1e-11  # as a share of a direction's squared length over all the rows
 
 
 class LikelihoodFit(Fit):
@@ -46,7 +51,7 @@ class LikelihoodFit(Fit):
         self.solution = self.unpenalised
         if self.diverging.any():
             self.solution = newton.maximise(self.likelihood, self._cold_start, penalty=self.penalty)
-        self.converged = self.solution.converged and (self.unpenalised.converged or self.perfect)
+        self.converged = self.solution.converged and (self.unpenalised.converged or bool(self.diverging.any()))
 
         position = self.solution.polished
         self.coefficients = self.to_design @ position
@@ -85,18 +90,26 @@ class LikelihoodFit(Fit):
     def _find_separation(self) -> None:
         """Marks the rows predicted with certainty, and the columns whose coefficients have no finite estimate.
 
-        When the deviance has stopped falling and Newton's step still pushes some rows towards their own end of the
-        range, and none away from it, that step is a separating direction (Albert and Anderson, 1984).
+        Where the other rows leave some direction undetermined, the fit gains without end by going along it: that is a
+        separating direction (Albert and Anderson, 1984).
         """
-        solution, end = self.unpenalised, self.family.range_end(self.response.y)
-        towards = end * self.response.with_offset(self.basis.times(solution.coefficients))
-        slopes = np.arange(self.spec.width) >= self.spec.first_slope
+        position, end = self.unpenalised.coefficients, self.family.range_end(self.response.y)
+        predictor = self.response.with_offset(self.basis.times(position))
+        towards, slopes = end * predictor, np.arange(self.spec.width) >= self.spec.first_slope
         if (towards > 0).all():
             self.separated_rows, self.diverging = towards > 0, slopes
-        elif solution.converged and (push := end * self.basis.times(solution.next_step)).max() >= 0.05:
-            direction = np.abs(self.to_design @ solution.next_step) * slopes
-            self.separated_rows = (push > 1e-3 * push.max()) & (towards > 10)
-            self.diverging = direction > 1e-4 * direction.max()
+            return
+        weights = self.family.weights(predictor)
+        certain = (towards > _CERTAIN) | ((end != 0) & (weights < _LOST_TO_ROUNDING * weights.sum()))
+        if not certain.any():
+            return
+        spreads, axes = np.linalg.eigh(self.basis.gram(np.where(certain, 0.0, 1.0)))
+        free = axes[:, spreads < _UNDETERMINED * len(end)]
+        if free.size:
+            direction = free @ (position @ free)
+            push, sizes = np.abs(self.basis.times(direction)), np.abs(self.to_design @ direction) * slopes
+            self.separated_rows = certain & (push > 1e-6 * push.max())
+            self.diverging = sizes > 1e-4 * sizes.max()
 
     def _prior(self, columns: np.ndarray, sd: float) -> np.ndarray:
         """The penalty, in B's coordinates, of a normal prior on the coefficients that `columns` marks."""

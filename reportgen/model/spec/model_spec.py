@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.data.table import Table
 from reportgen.model.families import Family
-from reportgen.model.rows import usable_rows
+from reportgen.model.rows import blank_as_level
 from reportgen.model.spec.coding import CategoryCoding, Coding
 from reportgen.model.spec.layout import lay_out, values_of
 from reportgen.model.spec.target import Target
@@ -69,20 +69,26 @@ class ModelSpec:
                 own.setdefault(term.columns[0], []).extend(span)
         return own
 
-    def scorable_rows(self, table: Table) -> Table:
-        """Another table read as the model's was, less the rows that are incomplete or have an unseen level."""
-        columns = {name: table.column(name) for name in self.kinds}
-        labelled = {name: columns[name].as_categorical() for name, kind in self.kinds.items() if kind == "categorical"}
-        table = replace(table, columns=columns | labelled)
-        table = usable_rows(table, self.formula, self.blanks_are_levels, exposure=self.target.exposure)[0]
-        seen = ~np.isnan(self.target.values(table))
+    def read_alike(self, table: Table) -> Table:
+        """Another table's predictors and exposure, as the model's own were read."""
+        columns = {
+            name: table.column(name) for name in (*self.formula.predictors, *filter(None, [self.target.exposure]))
+        }
+        columns |= {name: c.as_categorical() for name, c in columns.items() if self.kinds[name] == "categorical"}
+        if self.blanks_are_levels:
+            columns |= {name: blank_as_level(columns[name]) for name in self.formula.predictors}
+        return replace(table, columns=table.columns | columns)
+
+    def can_encode(self, table: Table) -> np.ndarray:
+        """Marks the rows, of a table read alike, that have every predictor and no unseen level."""
+        known = ~np.any([table.columns[name].missing for name in self.formula.predictors], axis=0)
         for coding in self.codings.values():
             if isinstance(coding, CategoryCoding):
-                seen &= coding.codes(table) >= 0
-        return table.take(np.flatnonzero(seen))
+                known &= coding.codes(table) >= 0
+        return known
 
     def encode(self, table: Table) -> np.ndarray:
-        """The model's columns, of shape (rows, width), for complete rows whose levels it knows."""
+        """The model's columns, of shape (rows, width), for rows that it `can_encode`."""
         layout = lay_out(self.formula, self.codings, table)
         columns = [values_of(product) for products in layout.values() for product in products]
         ones = [np.ones(len(table))] if self.intercept else []
