@@ -19,9 +19,11 @@ def advised(findings: list[Finding], checks: dict[str, CheckResult], settings: S
 
     def advise(finding: Finding) -> Finding:
         finding, refit = replace(finding, muted=finding.code in settings.mute), finding.kind.tested_by
+        changed = sensitivity.changed.get(refit) if sensitivity and refit else None
+        if finding.variant in finding.kind.unproven:
+            return replace(finding, severity="warning" if changed else "info", changed_terms=changed)
         if not finding.reaches("warning"):
             return finding
-        changed = sensitivity.changed.get(refit) if sensitivity and refit else None
         remedy = remedy_for(finding.code, remedies) if remedies else None
         severity = "critical" if changed else finding.severity
         return replace(finding, severity=severity, changed_terms=changed, remedy=remedy)

@@ -67,6 +67,7 @@ def judge(m: Dispersion, limits: Thresholds) -> Judgement:
         # Many small counts can hide the excess of the few large ones that the estimates rest on.
         yield Finding("overdispersion", "warning", [], ExcessVariance(ratio=m.weighted_ratio), "large-counts")
     elif m.ratio >= limits.dispersion:
+        yield Finding("overdispersion", "info", [], ExcessVariance(ratio=m.ratio), "unproven")
         yield remark("inconclusive")
     elif m.ratio * limits.dispersion <= 1 and m.p_under < limits.evidence:
         yield remark("under")

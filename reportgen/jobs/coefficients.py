@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from scipy import special
 
 from reportgen.results import AuditRecord
 from reportgen.results.measurements.fit import Coefficient, FitSummary
+from reportgen.results.measurements.residuals import Dispersion
 from reportgen.results.model import TermSummary
 
 
@@ -22,12 +24,25 @@ def coefficients_of(audit: AuditRecord) -> list[Coefficient]:
 
 def comparable(audit: AuditRecord, reference: AuditRecord) -> dict[str, Coefficient]:
     """The estimated coefficients that mean in `audit` what they do in `reference`."""
-    own, theirs = _meanings(audit), _meanings(reference)
+    own, theirs, factor = _meanings(audit), _meanings(reference), _understatement(audit)
     return {
-        row.name: row
+        row.name: _widened(row, factor)
         for row in coefficients_of(audit)
         if row.se and math.isfinite(row.se) and row.name in theirs and own[row.name] == theirs[row.name]
     }
+
+
+def _understatement(audit: AuditRecord) -> float:
+    """How many times too small overdispersion makes the errors, which would show differences between any two fits."""
+    fit, dispersion = audit.measured(FitSummary), audit.measured(Dispersion)
+    if not (fit and dispersion and fit.errors == "classic"):
+        return 1.0
+    return math.sqrt(max(dispersion.ratio, dispersion.weighted_ratio, 1))
+
+
+def _widened(row: Coefficient, factor: float) -> Coefficient:
+    further = (factor - 1) * (row.ci_high - row.estimate)
+    return replace(row, se=factor * row.se, ci_low=row.ci_low - further, ci_high=row.ci_high + further)
 
 
 def _meanings(audit: AuditRecord) -> dict[str, object]:

@@ -45,6 +45,7 @@ class FindingKind:
 
     # What mends it.
     tested_by: Refit | None = None
+    unproven: tuple[str, ...] = ()  # variants that are notes, unless that refit changes a conclusion
     answered_by: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by variant, the --errors that do
     worth_easing: bool = False  # a better score is worth having even if the warning stays
 
@@ -155,11 +156,12 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     ),
     "overdispersion": FindingKind(
         facts=facts.ExcessVariance,
-        variants=("default", "large-counts", "answered"),
+        variants=("default", "large-counts", "unproven", "answered"),
         coefficients="full",
         of_shape=True,
         tested_by="robust_errors",
-        answered_by={"default": _ROBUST, "large-counts": _ROBUST},
+        answered_by={"default": _ROBUST, "large-counts": _ROBUST, "unproven": _ROBUST},
+        unproven=("unproven",),
     ),
     "non-normal": FindingKind(
         facts=facts.ResidualShape,

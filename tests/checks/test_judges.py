@@ -122,6 +122,7 @@ CASES = [
     ("dispersion", {"ratio": 1.4, "p": 1e-4}, ("overdispersion", "warning", "default")),
     ("dispersion", {"ratio": 1.1, "weighted_ratio": 3, "p": 1e-4}, ("overdispersion", "warning", "large-counts")),
     ("dispersion", {"ratio": 1.4, "p": 0.2}, "inconclusive"),
+    ("dispersion", {"ratio": 1.4, "p": 0.2}, ("overdispersion", "info", "unproven")),
     ("dispersion", {"ratio": 1.2, "weighted_ratio": 1.2, "p": 1e-9}, "slight"),
     ("dispersion", {"ratio": 0.5, "p_under": 1e-9}, "under"),
     ("variance", {}, "even"),
@@ -210,8 +211,8 @@ def test_a_harmless_measurement_gets_no_finding(name):
     ],
 )
 def test_a_finding_goes_when_its_threshold_is_moved_past_it(name, changes, limit):
-    assert any(isinstance(item, tuple) for item in said(name, changes))
-    assert not any(isinstance(item, tuple) for item in said(name, changes, Thresholds(**limit)))
+    [found] = [item for item in said(name, changes) if isinstance(item, tuple)]
+    assert found not in said(name, changes, Thresholds(**limit))
 
 
 def test_the_cases_reach_every_finding_and_remark_that_a_judge_has():

@@ -117,7 +117,7 @@ def test_many_small_counts_do_not_hide_the_overdispersion_of_the_large_ones():
 @pytest.mark.parametrize(("rows", "rate"), [(30, 5), (200, 0.1), (200, 30)])
 def test_true_poisson_counts_are_seldom_called_overdispersed(rows, rate):
     studies = (study_of(counts(rows, seed, rate), target="n", exposure="t") for seed in range(100))
-    assert sum(bool(findings_of(dispersion.CHECK, study)) for study in studies) <= 3
+    assert sum(f.reaches("warning") for study in studies for f in findings_of(dispersion.CHECK, study)) <= 3
 
 
 def test_a_missed_curve_is_the_cause_of_its_overdispersion_and_its_remedy_ends_both():
@@ -195,6 +195,8 @@ def test_a_report_speaks_of_counts_and_of_no_other_family(lang, options, rate):
         ({"t": FRAME.t.mask(FRAME.index == 2, 0)}, {}, "'t' is 0 in row 3"),
         ({}, {"exposure": "g"}, "--exposure needs a column of numbers"),
         ({}, {"exposure": "n"}, "can't be the exposure too"),
+        ({"n": FRAME.n.clip(0, 1)}, {"positive": 0}, "--positive picks the event"),
+        ({}, {"reduced": "~ a + offset(log(t))"}, "give --exposure COLUMN"),
         ({}, {"family": "linear"}, "--exposure is for counts"),
         ({"n": FRAME.n + 1, "t": 2 * FRAME.n + 2}, {}, "same multiple"),
         ({}, {"test": FRAME.drop(columns="t")}, "--test table can't be used. There is no column 't'"),
@@ -208,6 +210,18 @@ def test_what_a_count_model_cannot_take_is_refused(change, options, message):
 def test_a_row_with_no_exposure_is_left_out_and_counted():
     audit = reportgen.audit(FRAME.assign(t=FRAME.t.mask(FRAME.index < 3)), "n", exposure="t")
     assert (audit.data.rows_used, finding(audit, "missing-data").columns) == (len(FRAME) - 3, ["t"])
+
+
+def test_overdispersion_does_not_make_segments_differ():
+    result = reportgen.audit_by(counts(600, rate=200, theta=1), "g", "n", exposure="t", workers=1)
+    assert not table(result.overview, "segments", "differences").differs.any()
+
+
+def test_an_unproven_excess_is_a_warning_only_where_it_changes_a_conclusion():
+    audits = (reportgen.audit(counts(30, seed, rate=4, theta=12), "n", exposure="t") for seed in range(25))
+    unproven = [(f, audit) for audit in audits for f in audit.findings if f.variant == "unproven"]
+    assert {(f.severity, bool(f.changed_terms)) for f, _ in unproven} == {("warning", True), ("info", False)}
+    assert all(audit.verdicts.coefficients != "sound" for f, audit in unproven if f.changed_terms)
 
 
 def test_segments_keep_the_family_and_the_exposure():

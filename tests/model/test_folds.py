@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import KFold
 
 from reportgen.model.validation.folds import make_folds
+from tests.tables import study_of
 
 Y = np.random.default_rng(0).integers(0, 2, 203).astype(float)
 TIME = np.random.default_rng(1).integers(0, 60, 203)
@@ -36,3 +38,24 @@ def test_ordered_folds_predict_only_the_future():
 def test_grouped_folds_keep_groups_whole():
     folds = make_folds(Y, 5, 0, False, None, GROUP)
     assert all(set(GROUP[folds.rows(s.train)]).isdisjoint(GROUP[folds.rows(s.test)]) for s in folds.outer)
+
+
+def shops(seed=0):
+    """Shops differ, and nothing else matters."""
+    rng = np.random.default_rng(seed)
+    shop = np.arange(600) % 20
+    level = rng.normal(size=20)[shop]
+    return pd.DataFrame({"shop": shop, "n": rng.poisson(5 * np.exp(level)), "won": level + rng.logistic(size=600) > 0})
+
+
+@pytest.mark.parametrize(("target", "family"), [("n", "linear"), ("n", "poisson"), ("won", "logistic")])
+def test_a_level_that_is_held_out_whole_teaches_its_fold_nothing(target, family):
+    study = study_of(shops(), formula=f"{target} ~ C(shop)", family=family, group="shop")
+    assert study.family.skill(study.design.response, study.fit.fitted) > 0.1
+    assert study.validation.score.skill < 0
+
+
+@pytest.mark.parametrize("family", ["linear", "poisson"])
+def test_a_coefficient_that_rests_on_one_group_has_no_clustered_error(family):
+    study = study_of(shops(), formula="n ~ C(shop)", family=family, group="shop", errors="cluster")
+    assert np.isnan(study.inference.se).all()

@@ -14,6 +14,9 @@ from reportgen.model.solvers.significance import Test, chi_squared_test, f_test
 from reportgen.model.structure import RowStructure
 from reportgen.thresholds import Thresholds
 
+# Residuals cancel within a group that has a coefficient to itself, and leave a variance that is only rounding error.
+_CANCELLED = 1e-12
+
 
 @dataclass(frozen=True)
 class Inference:
@@ -28,10 +31,10 @@ class Inference:
     def se(self) -> np.ndarray:
         """The roots of the diagonal of W meat Wᵀ, for the fit's whitener W."""
         fit, rows = self.fit, self.fit.raw_whitener
-        if self.meat is None:
-            variance = fit.dispersion * np.einsum("ij,ij->i", rows, rows)
-        else:
+        variance = classic = fit.dispersion * np.einsum("ij,ij->i", rows, rows)
+        if self.meat is not None:
             variance = np.einsum("ij,ij->i", rows @ self.meat, rows)
+            variance[variance < _CANCELLED * classic] = np.nan
             # A coefficient that rests on a pinned row has no residual to be judged by.
             resting = np.abs(rows @ fit.orthonormal(np.flatnonzero(fit.pinned)).T).max(axis=1, initial=0)
             variance[resting > 1e-6 * np.linalg.norm(rows, axis=1)] = np.nan
@@ -59,7 +62,7 @@ class Inference:
         count = directions.shape[1]
         effects = fit.effects @ directions
         spreads, axes = np.linalg.eigh(directions.T @ meat @ directions)
-        if not count or count > self.df or spreads[0] <= 1e-10 * spreads[-1]:
+        if not count or count > self.df or spreads[0] <= max(1e-10 * spreads[-1], _CANCELLED * fit.dispersion):
             return Test(np.nan, count, np.nan)
         statistic = float(np.sum((effects @ axes) ** 2 / spreads))
         if fit.family.fixed_dispersion:

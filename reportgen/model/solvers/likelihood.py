@@ -10,6 +10,7 @@ from scipy import linalg
 from reportgen.model.blocks import BlockMatrix
 from reportgen.model.parallel import thread_map
 from reportgen.model.solvers import newton
+from reportgen.model.solvers.cholesky import cholesky
 from reportgen.model.solvers.factorisation import Factorisation, triangle
 from reportgen.model.solvers.fit import Fit, NotConverged
 from reportgen.model.solvers.hypotheses import Hypothesis
@@ -101,11 +102,7 @@ class LikelihoodFit(Fit):
             return
         weights = self.family.weights(predictor)
         certain = (towards > _CERTAIN) | ((end != 0) & (weights < _LOST_TO_ROUNDING * weights.sum()))
-        if not certain.any():
-            return
-        spreads, axes = np.linalg.eigh(self.basis.gram(np.where(certain, 0.0, 1.0)))
-        free = axes[:, spreads < _UNDETERMINED * len(end)]
-        if free.size:
+        if certain.any() and (free := self._undetermined_by(~certain)).size:
             direction = free @ (position @ free)
             push, sizes = np.abs(self.basis.times(direction)), np.abs(self.to_design @ direction) * slopes
             self.separated_rows = certain & (push > 1e-6 * push.max())
@@ -143,7 +140,29 @@ class LikelihoodFit(Fit):
         curvature = newton.Curvature(self.hessian * include.mean(), self._refit_penalty)
         likelihood, start = replace(self.likelihood, include=include), self.solution.coefficients
         solution = self._solve(likelihood, start, curvature, penalty=self._refit_penalty, tolerance=1e-6)
-        return self.to_design @ solution.polished
+        coefficients, first = self.to_design @ solution.polished, self.spec.first_slope
+        # Along a direction that only the other rows determine, as for a level that is held out whole, the start would
+        # pass on what it learnt from them. As for least squares, the shortest slopes are taken.
+        if (free := self.to_design @ self._undetermined_by(include, self.penalty)).size:
+            coefficients -= free @ np.linalg.lstsq(free[first:], coefficients[first:], rcond=None)[0]
+        return coefficients
+
+    @cached_property
+    def _gram(self) -> np.ndarray:
+        return self.basis.sum(lambda rows, x: x.T @ x)
+
+    def _undetermined_by(self, include: np.ndarray, penalty: np.ndarray | float = 0.0) -> np.ndarray:
+        """Of shape (r, k): orthonormal directions of B that change neither the marked rows' fit nor the penalty."""
+
+        def others_gram(rows: slice, x: np.ndarray) -> np.ndarray:
+            others = x[~include[rows]]
+            return others.T @ others
+
+        gram, least = self._gram - self.basis.sum(others_gram) + penalty, _UNDETERMINED * len(include)
+        if cholesky(gram - least * np.eye(len(gram))) is not None:
+            return np.empty((len(gram), 0))
+        spreads, axes = np.linalg.eigh(gram)
+        return axes[:, spreads < least]
 
     def fold_coefficients(self) -> np.ndarray:
         folds = self.factors.folds

@@ -82,6 +82,8 @@ def _with_ids(text: str, table: Table, ids: dict[str, str]) -> str:
             return f"{function}("
         if any(name.startswith(token[0]) for name in ids):
             column_id(word)
+        if word == "offset":
+            raise ReportgenError("no-such-function", name=word, offer=Phrase("use-exposure"))
         offer = suggestion(word, FUNCTIONS) or Phrase("the-functions-are", functions=FUNCTIONS)
         raise ReportgenError("no-such-function", name=word, offer=offer)
 

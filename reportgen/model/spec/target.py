@@ -70,6 +70,8 @@ def choose_target(factor: Factor, table: Table, settings: Settings, exposure: st
     family = FAMILIES[settings.family] if settings.family else default_family(looks_binary, exposure is not None)
     if exposure is not None and not family.takes_exposure:
         raise ReportgenError("exposure-needs-counts", family=family.name)
+    if settings.positive is not None and family.takes_exposure:
+        raise ReportgenError("positive-with-counts")
     family.require_valid(column, table.row_numbers)
 
     if not two_valued:

@@ -36,7 +36,8 @@ def status_of(context: Context, check: str) -> Badge:
     result = context.audit.checks[check]
     if result.status == "failed":
         return Badge("problem", context.wording.line("status.failed"))
-    if finding := next((f for f in context.audit.findings if f.check == check), None):
+    finding = next((f for f in context.audit.findings if f.check == check), None)
+    if finding and (finding.reaches("warning") or finding.variant not in finding.kind.unproven):
         return context.badge(STATUS_OF_SEVERITY[finding.severity])
     if result.reason and result.reason.code in ("not-assumed", "nothing-to-bend"):
         return Badge("unchecked", context.wording.line("status.inapplicable"))

@@ -39,6 +39,8 @@ def model_section(context: Context) -> Iterator[Block]:
     yield from _anova(context, anova) if anova else answer(context, "anova")
     if "reduced" in context.audit.options:
         yield from check_section(context, "comparison", graded=False)
+        if context.audit.verdicts.coefficients != "sound":
+            yield Paragraph(wording.text("model.same-doubts"), "note")
     if fit and anova and is_known(anova.p) and any(is_known(row.p) for row in fit.coefficients):
         yield from _for_a_paper(context, fit, anova)
 
