@@ -84,7 +84,10 @@ def read_written(
             ledger.column("mixed-numbers", name, counts[strays].sum(), (texts[i] for i in np.flatnonzero(strays)))
         return None
 
+    recorded: set[int] = set()
+
     def record(code: str, positions: list[int]) -> None:
+        recorded.update(positions)
         if positions:
             ledger.column(code, name, counts[positions].sum(), [texts[i] for i in positions[:3]])
 
@@ -98,10 +101,16 @@ def read_written(
     record("thousands", [i for i, number in zip(used, numbers, strict=True) if separators & set(number.digits)])
     record("decimal-comma", [i for i in used if mark == "," and "," in texts[i]])
     record("negatives", [i for i in used if values[i] < 0 and "-" not in texts[i].strip()[:-1]])
+    record("respelt", [i for i in used if i not in recorded and not _is_plain(texts[i])])
     record("missing-marks", [int(i) for i in np.flatnonzero(blank) if texts[i].strip() not in _BLANKS])
     if any(number.marks == mark for number in numbers):
         ledger.decimal_marks.add(mark)
     return values, strays
+
+
+def _is_plain(text: str) -> bool:
+    """As any program would read it: unlike full-width digits, or a space after the sign."""
+    return text.isascii() and " " not in text.strip()
 
 
 def _is_infinity(text: str) -> bool:

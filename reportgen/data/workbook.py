@@ -44,7 +44,8 @@ def read_workbook(content: Content, settings: Settings) -> RawTable:
     header = find_header(head, settings.header_row, ledger)
     body = grid[header.skipped :]
     names = header.names or [""] * len(grid[0])
-    columns = [_column(cells) for cells in zip(*body, strict=True)] or [from_objects([]) for _ in names]
+    by_column = zip(names, zip(*body, strict=True), strict=False)
+    columns = [_column(label, cells, ledger) for label, cells in by_column] or [from_objects([]) for _ in names]
     source = replace(content.source, sheet=name, header_row=header.row)
     return RawTable(names, columns, numbered(len(body), header.skipped + 1), source, ledger, laid_out=True)
 
@@ -92,7 +93,8 @@ def _first_table(book: Any, names: list[str]) -> tuple[str, Grid]:
     return longest
 
 
-def _column(cells: Sequence[Any]) -> RawColumn:
+def _column(name: str, cells: Sequence[Any], ledger: Ledger) -> RawColumn:
     if datetime.timedelta in set(map(type, cells)):  # a duration is a number of days, shown as [h]:mm
+        ledger.column("durations", tidy_text(name), sum(isinstance(cell, datetime.timedelta) for cell in cells))
         cells = [cell / datetime.timedelta(days=1) if isinstance(cell, datetime.timedelta) else cell for cell in cells]
     return from_objects(cells)

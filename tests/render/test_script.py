@@ -8,9 +8,11 @@ import sys
 import zipfile
 from contextlib import closing
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
@@ -203,6 +205,29 @@ def test_reportgen_reads_a_messy_csv_if_the_mess_is_in_the_model(frame, tmp_path
     assert (imports_reportgen(messy), imports_reportgen(clean)) == (True, False)
     assert_core_numbers(reproduce(messy), messy)
     assert_core_numbers(reproduce(clean), clean)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [lambda n: f"- {n}", lambda n: str(n).translate({ord("0") + k: 0xFF10 + k for k in range(10)})],
+    ids=["a space after the sign", "full-width digits"],
+)
+def test_numbers_that_pandas_would_take_for_text(spell, frame, tmp_path, reproduce):
+    audit = reportgen.audit(
+        saved(frame.assign(b=(10 * frame.b).astype(int).abs().map(spell)), tmp_path), formula="y ~ b"
+    )
+    assert [note.code for note in audit.data.reading] == ["respelt"]
+    assert_core_numbers(reproduce(audit), audit)
+
+
+def test_a_workbooks_durations(frame, tmp_path, reproduce):
+    book = openpyxl.Workbook()
+    for row in [("y", "taken"), *((y, timedelta(hours=30 + k)) for k, y in enumerate(frame.y))]:
+        book.active.append(row)
+    book.save(tmp_path / "times.xlsx")
+    audit = reportgen.audit(tmp_path / "times.xlsx", formula="y ~ taken")
+    assert [(note.code, note.params["columns"]) for note in audit.data.reading] == [("durations", ["taken"])]
+    assert_core_numbers(reproduce(audit), audit)
 
 
 def test_a_note_that_lists_only_some_of_its_columns_may_concern_any(frame, tmp_path, reproduce):
