@@ -1,14 +1,17 @@
 """The logistic battery against statsmodels and scikit-learn."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from scipy.optimize import linprog
 from sklearn import metrics as scoring
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 import reportgen
+from reportgen.checks import anova
 from tests.tables import binary, finding, metrics, noise, prose, study_of, table, warned
 
 FRAME = binary().assign(won=lambda f: (f.won == "yes").astype(int))
@@ -130,3 +133,35 @@ def test_a_level_with_one_outcome_is_found_among_many_rows():
     fit = study_of(frame.assign(won=frame.won.where(frame.g != "north", "no")), target="won").fit
     assert fit.separated_rows.tolist() == (frame.g == "north").tolist()
     assert [fit.spec.names[j] for j in np.flatnonzero(fit.diverging)] == ["g[north]"]
+
+
+def separable_by_any_direction(study):
+    """How many rows, by one linear programme over the whole design."""
+    pushes = study.exploration.sample.x * (2 * study.design.y - 1)[:, None]
+    rows, width = pushes.shape
+    bounds = [(None, None)] * width + [(0, 1)] * rows
+    costs, limits = np.r_[np.zeros(width), -np.ones(rows)], np.c_[-pushes, np.eye(rows)]
+    return round(-linprog(costs, limits, np.zeros(rows), bounds=bounds).fun)
+
+
+def steep(seed):
+    """Strong slopes and rare levels, which often separate and often only nearly do."""
+    rng = np.random.default_rng(seed)
+    rows = rng.choice([25, 60, 200])
+    frame = pd.DataFrame({"a": rng.normal(size=rows), "b": rng.lognormal(0, 1.5, rows)})
+    frame["g"] = rng.choice(list("vwxyz"), rows, p=[0.5, 0.3, 0.15, 0.04, 0.01])
+    return frame.assign(y=rng.choice([2, 12]) * frame.a + rng.logistic(size=rows) > 0)
+
+
+def test_the_separated_rows_are_those_of_a_linear_programme_and_every_term_is_still_tested():
+    studies = [study_of(steep(seed), formula="y ~ a + b + g") for seed in range(120)]
+    ours = [study.fit.separated_rows.sum() for study in studies]
+    assert ours == [separable_by_any_direction(study) for study in studies]
+    assert 20 < np.count_nonzero(ours) < 100
+    assert all(row.statistic >= 0 for study in studies for row in anova.measure(study).terms)
+
+
+def test_a_separating_term_with_no_intercept_is_tested_against_nothing():
+    frame = pd.DataFrame({"x": [-3, -2, -1, 1, 2, 3.0], "y": [0, 0, 0, 1, 1, 1]})
+    [term] = anova.measure(study_of(frame, formula="y ~ x + 0")).terms
+    assert term.statistic == pytest.approx(12 * np.log(2))

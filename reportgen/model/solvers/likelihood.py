@@ -14,6 +14,7 @@ from reportgen.model.solvers.cholesky import cholesky
 from reportgen.model.solvers.factorisation import Factorisation, triangle
 from reportgen.model.solvers.fit import Fit, NotConverged
 from reportgen.model.solvers.hypotheses import Hypothesis
+from reportgen.model.solvers.separation import separable_rows
 from reportgen.model.solvers.significance import Test, chi_squared_test
 
 # The normal prior behind the penalty, on the link's scale, for one SD of a number or for a whole 0/1 step.
@@ -91,8 +92,8 @@ class LikelihoodFit(Fit):
     def _find_separation(self) -> None:
         """Marks the rows predicted with certainty, and the columns whose coefficients have no finite estimate.
 
-        Where the other rows leave some direction undetermined, the fit gains without end by going along it: that is a
-        separating direction (Albert and Anderson, 1984).
+        The candidates are the rows that the fit predicts with near certainty. A direction that leaves the other rows
+        unmoved, and moves none of these away from its outcome, gains without end (Albert and Anderson, 1984).
         """
         position, end = self.unpenalised.coefficients, self.family.range_end(self.response.y)
         predictor = self.response.with_offset(self.basis.times(position))
@@ -102,10 +103,12 @@ class LikelihoodFit(Fit):
             return
         weights = self.family.weights(predictor)
         certain = (towards > _CERTAIN) | ((end != 0) & (weights < _LOST_TO_ROUNDING * weights.sum()))
-        if certain.any() and (free := self._undetermined_by(~certain)).size:
-            direction = free @ (position @ free)
-            push, sizes = np.abs(self.basis.times(direction)), np.abs(self.to_design @ direction) * slopes
-            self.separated_rows = certain & (push > 1e-6 * push.max())
+        if not certain.any() or not (free := self._undetermined_by(~certain)).size:
+            return
+        self.separated_rows[certain] = separable_rows((self.basis.times(free) * end[:, None])[certain])
+        if self.separated_rows.any():
+            free = self._undetermined_by(~self.separated_rows)
+            sizes = np.abs(self.to_design @ free @ (position @ free)) * slopes
             self.diverging = sizes > 1e-4 * sizes.max()
 
     def _prior(self, columns: np.ndarray, sd: float) -> np.ndarray:
@@ -176,12 +179,20 @@ class LikelihoodFit(Fit):
         """The least deviance when some orthonormal directions of B, of shape (r, k), are ruled out."""
         if not directions.shape[1]:
             return self.deviance
-        # Under separation the full fit is a poor start; otherwise its quadratic approximation is a very good one.
-        start, curvature = np.zeros(self.rank), None
         if not self.diverging.any():
-            curvature = self._curvature
-            start = curvature.step(self.hessian @ self.solution.coefficients, directions)
-        return self._solve(self.likelihood, start, curvature, ruled_out=directions, tolerance=1e-7).deviance
+            # The full fit's quadratic approximation is a very good start.
+            start = self._curvature.step(self.hessian @ self.solution.coefficients, directions)
+            near = newton.maximise(
+                self.likelihood, start, ruled_out=directions, curvature=self._curvature, tolerance=1e-7
+            )
+            if near.converged:
+                return near.deviance
+        # Under separation the Hessian is too nearly singular to steer a step by, so the directions are taken out.
+        rest = np.linalg.qr(directions, mode="complete")[0][:, directions.shape[1] :]
+        smaller, start = replace(self.likelihood, x=BlockMatrix(self.basis.times(rest))), np.zeros(rest.shape[1])
+        if not start.size:
+            return smaller.deviance_and_gradient(start)[0]
+        return self._solve(smaller, start, None, tolerance=1e-7).deviance
 
     def refitted_gain(self, columns: np.ndarray, estimate: float) -> float:
         extra = columns - self.basis.times(self.basis.cross(columns)) / len(columns)
