@@ -1,15 +1,18 @@
-"""How often audits warn on tables of known truth: python -m benchmarks.warnings_rates [harmless|harmful] [--seed N]"""
+"""How often audits warn on tables of known truth: python -m benchmarks.warnings_rates [harmless|harmful|small]"""
 
 import argparse
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy import special
 
 import reportgen
+from benchmarks.warnings_markdown import markdown, share
+from benchmarks.warnings_small_rates import SMALL_KINDS, SMALL_REPEATS, run_small_trials, small_tables
 from benchmarks.warnings_tables import HARMFUL, HARMLESS, Kind
 
 # Tables of each kind at each size.
@@ -82,19 +85,14 @@ def run_trial(kind: Kind, rows: int, seed: int) -> Trial:
     )
 
 
-def run_trials(kinds: Iterable[Kind], plan: Mapping[int, int], seed: int) -> list[Trial]:
-    return [
-        run_trial(kind, rows, seed + repeat)
+def run_trials(kinds: Iterable[Kind], plan: Mapping[int, int], seed: int, workers: int = 1) -> list[Trial]:
+    return Parallel(workers)(
+        delayed(run_trial)(kind, rows, seed + repeat)
         for kind in kinds
         for rows, repeats in plan.items()
         if kind.rows[0] <= rows <= kind.rows[1]
         for repeat in range(repeats)
-    ]
-
-
-def _share(outcomes: Iterable[bool]) -> str:
-    known = list(outcomes)
-    return f"{fmean(known):.1%}" if known else "–"
+    )
 
 
 def _groups(trials: list[Trial], fewest_rows: int) -> Iterator[tuple[str, list[Trial]]]:
@@ -106,16 +104,11 @@ def _groups(trials: list[Trial], fewest_rows: int) -> Iterator[tuple[str, list[T
         yield f"All at {rows:,} rows", [trial for trial in trials if trial.rows == rows]
 
 
-def _markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---", *["---:"] * (len(header) - 1)], *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
-
-
 def harmless_table(trials: list[Trial]) -> str:
-    return _markdown(
+    return markdown(
         ["Harmless kind", "Tables", "Any warning", "Textbook"],
         (
-            [label, len(group), _share(bool(t.warnings) for t in group), _share(bool(t.textbook) for t in group)]
+            [label, len(group), share(bool(t.warnings) for t in group), share(bool(t.textbook) for t in group)]
             for label, group in _groups(trials, FEWEST_HARMLESS_ROWS)
         ),
     )
@@ -126,32 +119,59 @@ def harmful_table(trials: list[Trial]) -> str:
         return [
             label,
             len(group),
-            _share(t.named for t in group),
-            _share(t.kind.code in t.textbook for t in group if t.kind.code in _TEXTBOOK_CODES),
+            share(t.named for t in group),
+            share(t.kind.code in t.textbook for t in group if t.kind.code in _TEXTBOOK_CODES),
             f"{fmean(len(t.others) for t in group):.2f}",
             f"{fmean(t.stories for t in group):.2f}",
             f"{fmean(len(t.textbook - {t.kind.code}) for t in group):.2f}",
         ]
 
     header = ["Planted defect", "Tables", "Named", "Textbook", "Other warnings", "Other stories", "Textbook’s others"]
-    return _markdown(header, (line(*group) for group in _groups(trials, FEWEST_HARMFUL_ROWS)))
+    return markdown(header, (line(*group) for group in _groups(trials, FEWEST_HARMFUL_ROWS)))
+
+
+def _print_part(name: str, only: str, seed: int, workers: int) -> None:
+    parts = {"harmless": (HARMLESS, HARMLESS_PLAN, harmless_table), "harmful": (HARMFUL, HARMFUL_PLAN, harmful_table)}
+    kinds, plan, table = parts[name]
+    trials = [
+        trial
+        for some, sizes in ((kinds, plan), (kinds[::LARGEST_EVERY], {LARGEST_ROWS: 1}))
+        for trial in run_trials([kind for kind in some if only in kind.label], sizes, seed, workers)
+    ]
+    print(table(trials), end="\n\n")
+    others = Counter(code for trial in trials if trial.rows >= FEWEST_HARMLESS_ROWS for code in trial.others)
+    print("Unplanted warnings:", ", ".join(f"{code} {count}" for code, count in others.most_common()))
+    if noise := [trial for trial in trials if trial.kind.code == "no-signal"]:
+        print(f"A remedy helps on {sum(t.remedy_helps for t in noise)} of {len(noise)} tables of pure noise.")
+    print(f"Checks that failed to run: {sum(len(trial.failed_checks) for trial in trials)}", end="\n\n")
+
+
+def _print_small(only: str, repeats: int, seed: int, workers: int) -> None:
+    trials = run_small_trials([kind for kind in SMALL_KINDS if only in kind.label], repeats, seed, workers)
+    for table in small_tables(trials):
+        print(table, end="\n\n")
+    print(f"Checks that failed to run: {sum(len(trial.failed_checks) for trial in trials)}", end="\n\n")
 
 
 def main() -> None:
+    parts = {"harmless": HARMLESS, "harmful": HARMFUL, "small": SMALL_KINDS}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["harmless", "harmful"])
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("part", nargs="?", choices=list(parts))
+    parser.add_argument("--seed", type=int, default=1000, metavar="N")
+    parser.add_argument("--repeats", type=int, default=SMALL_REPEATS, metavar="N", help="small tables a kind and size")
+    parser.add_argument("--only", default="", metavar="TEXT", help="just the kinds with this in their label")
+    parser.add_argument("--workers", type=int, default=1, metavar="N", help="processes to spread the audits over")
     asked = parser.parse_args()
-    parts = {"harmless": (HARMLESS, HARMLESS_PLAN, harmless_table), "harmful": (HARMFUL, HARMFUL_PLAN, harmful_table)}
-    for name in [asked.part] if asked.part else parts:
-        kinds, plan, table = parts[name]
-        trials = run_trials(kinds, plan, asked.seed) + run_trials(kinds[::LARGEST_EVERY], {LARGEST_ROWS: 1}, asked.seed)
-        print(table(trials), end="\n\n")
-        others = Counter(code for trial in trials if trial.rows >= FEWEST_HARMLESS_ROWS for code in trial.others)
-        print("Unplanted warnings:", ", ".join(f"{code} {count}" for code, count in others.most_common()))
-        if noise := [trial for trial in trials if trial.kind.code == "no-signal"]:
-            print(f"A remedy helps on {sum(t.remedy_helps for t in noise)} of {len(noise)} tables of pure noise.")
-        print(f"Checks that failed to run: {sum(len(trial.failed_checks) for trial in trials)}", end="\n\n")
+    if asked.repeats < 1 or asked.workers < 1 or asked.seed < 0:
+        parser.error("--repeats and --workers must be 1 or more, and --seed 0 or more")
+    names = [n for n, kinds in parts.items() if asked.part in (None, n) and any(asked.only in k.label for k in kinds)]
+    if not names:
+        parser.error(f"no kind has {asked.only!r} in its label")
+    for name in names:
+        if name == "small":
+            _print_small(asked.only, asked.repeats, asked.seed, asked.workers)
+        else:
+            _print_part(name, asked.only, asked.seed, asked.workers)
 
 
 if __name__ == "__main__":
