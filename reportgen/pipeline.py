@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from reportgen.advice.diagnosis import Listener, diagnose
+from reportgen.advice.mending import mend
 from reportgen.advice.remedies import try_remedies
-from reportgen.advice.review import advised, allowing_for_errors
-from reportgen.advice.sensitivity import assess_sensitivity
-from reportgen.advice.size import conclude_size, confirm_overfit
+from reportgen.advice.review import advised
 from reportgen.advice.verdicts import give_verdicts
-from reportgen.checks.base import Outcome, assess, guarded
-from reportgen.checks.battery import BATTERY
+from reportgen.checks.base import guarded
 from reportgen.data.table import Table
 from reportgen.global_state import quiet_libraries, single_threaded_blas
 from reportgen.model.prepare import prepare
 from reportgen.model.spec.stored import summarise_spec
-from reportgen.results import SCHEMA_VERSION, AuditRecord, CheckResult, Finding, ModelSummary
+from reportgen.results import SCHEMA_VERSION, AuditRecord, CheckResult, Finding, ModelSummary, measured
+from reportgen.results.measurements.advice import Mending
 from reportgen.results.storage import as_plain
 from reportgen.settings import Settings
 from reportgen.study import Study
@@ -39,7 +39,7 @@ def examine(
         study, model = Study(design, settings, roles, inputs), summarise_spec(design.spec)
         checks, findings = _review(study, lambda name, result: observer(name, result, model) if observer else None)
         fitted = study.model.summary() if checks["fit"].status == "ran" else model
-    verdicts, causes = give_verdicts(findings, checks)
+    verdicts, causes = give_verdicts(findings, checks, settings.thresholds)
     return AuditRecord(
         schema_version=SCHEMA_VERSION,
         created=datetime.now().astimezone().isoformat(timespec="seconds"),
@@ -52,30 +52,18 @@ def examine(
         verdict_causes=causes,
         findings=findings,
         checks=checks,
+        next_step=mending.next_step if (mending := measured(checks, Mending)) else None,
     )
 
 
-def _review(
-    study: Study, on_result: Callable[[str, CheckResult], None]
-) -> tuple[dict[str, CheckResult], list[Finding]]:
+def _review(study: Study, listener: Listener) -> tuple[dict[str, CheckResult], list[Finding]]:
     """The battery, and then the advice that rests on it."""
-    settings = study.settings
-    checks: dict[str, CheckResult] = {}
-    findings: list[Finding] = []
-
-    def run(name: str, work: Callable[[], Outcome]) -> None:
-        outcome = guarded(work)
-        checks[name] = outcome.result
-        findings.extend(allowing_for_errors(finding, settings) for finding in outcome.findings)
-        on_result(name, outcome.result)
-
-    for check in BATTERY:
-        run(check.name, partial(assess, check, study))
-    findings[:] = confirm_overfit(findings, checks, settings.thresholds)
-    checks["complexity"] = conclude_size(checks["complexity"], findings, settings.thresholds)
-    run("sensitivity", partial(assess_sensitivity, study, findings))
-    run("remedies", partial(try_remedies, study, findings))
-    return checks, advised(findings, checks, settings)
+    diagnosis = diagnose(study, listener)
+    checks = dict(diagnosis.checks)
+    for name, advise in (("remedies", try_remedies), ("mending", mend)):
+        checks[name] = guarded(partial(advise, diagnosis)).result
+        listener(name, checks[name])
+    return checks, advised(diagnosis.findings, checks)
 
 
 def _versions() -> dict[str, str]:

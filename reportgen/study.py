@@ -1,8 +1,10 @@
 """What a check is handed: one model on one set of rows, and the parts that checks share, each made once."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,8 +25,9 @@ from reportgen.model.spec.terms import Formula
 from reportgen.model.structure import Roles, RowStructure
 from reportgen.model.validation.cross_validation import CrossValidation
 from reportgen.model.validation.folds import Folds, make_folds
-from reportgen.results import Finding
 from reportgen.settings import Settings
+
+Part = TypeVar("Part")
 
 
 class Access(IntEnum):
@@ -44,11 +47,31 @@ class Study:
     inputs: Inputs | None = None  # None for a model that is only being tried
     given_predictions: np.ndarray | None = None  # to be judged as they are, with no fit
     given_folds: Folds | None = None
-    known_findings: dict[str, list[Finding]] = field(default_factory=dict)  # by check
+    rehearsal: bool = False  # of a command that is only being tried, though it has its own inputs
+    _made: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    def once(self, key: Hashable, make: Callable[[], Part]) -> Part:
+        """A part that several checks or remedies ask for."""
+        if key not in self._made:
+            self._made[key] = make()
+        return self._made[key]
 
     def variant(self, formula: Formula) -> "Study":
         """Another model on the same rows and folds."""
-        return Study(self.design.with_formula(formula), self.settings, self.roles, given_folds=self.folds)
+
+        def make() -> Study:
+            return Study(self.design.with_formula(formula), self.settings, self.roles, given_folds=self.folds)
+
+        return self.once(formula, make) if self.sample is self else make()
+
+    def without(self, rows: np.ndarray) -> "Study":
+        """The same model without the rows at some positions."""
+
+        def make() -> Study:
+            rest = np.delete(np.arange(len(self.design)), rows)
+            return Study(self.design.take(rest), self.settings, self.roles, given_folds=self.folds.take(rest))
+
+        return self.once(("without", np.sort(rows).tobytes()), make)
 
     @property
     def spec(self) -> ModelSpec:
@@ -57,6 +80,11 @@ class Study:
     @property
     def family(self) -> Family:
         return self.spec.family
+
+    @property
+    def is_reported(self) -> bool:
+        """Otherwise only its findings matter, and whatever is merely printed can be left out."""
+        return self.inputs is not None and not self.rehearsal
 
     @property
     def access(self) -> Access:
@@ -113,7 +141,7 @@ class Study:
 
     @cached_property
     def _subsample(self) -> "Study | None":
-        rows = sample_rows(self.design, self.settings)
+        rows = None if self.given_folds else sample_rows(self.design, self.settings)
         return None if rows is None else Study(self.design.take(rows), self.settings, self.roles)
 
     @property

@@ -8,9 +8,12 @@ class Thresholds:
     # Evidence
     evidence: float = 0.001  # the p-value that a single test must be under
     search_evidence: float = 0.01  # the same for a search over predictors, after allowing for their number
+    interaction_evidence: float = 0.003  # the same for a search over pairs of them
+    power_evidence: float = 0.002  # of Box and Cox's test, which then lets a test at alpha count
+    doubt: float = 0.1  # errors that correlate enough to matter are inconclusive under this p-value
     clear_errors: float = 2  # the standard errors by which one score must differ from another
     borderline_factor: float = 2  # a p-value that stays under this multiple of alpha has only drifted across it
-    many_rows: float = 200
+    many_rows: float = 200  # on fewer, a test that is aimed at one flaw needs less evidence
 
     # The data
     missing_share: float = 0.10
@@ -27,6 +30,7 @@ class Thresholds:
     leak_weak_share: float = 0.05  # and without it, if they are significant, at least this share of the whole
     leak_events: float = 15  # fewer could be ranked perfectly by chance
     leak_ordered_values: float = 20  # and fewer could be in the target's order
+    leak_overlap: float = 2.2  # the rows by which a real category's ranges of the target would have overlapped
     rows_per_coefficient: float = 3
     ample_rows_per_coefficient: float = 10
     spare_rows_per_coefficient: float = 20
@@ -36,6 +40,14 @@ class Thresholds:
     rare_share: float = 0.05
     uneven_share: float = 0.2  # under this, accuracy flatters a model that always guesses the commoner outcome
     separation_by_chance: float = 0.002
+
+    pile_share: float = 0.02
+    pile_rows: float = 5
+    pile_ratio: float = 3  # against the commonest value nearby
+    impossible_share: float = 0.02  # of the predictions
+    impossible_margin: float = 0.05  # in standard deviations of the target
+    end_share: float = 0.4  # of the rows, at one end of a short scale
+    unordered_share: float = 0.1  # of a contrast between classes that their codes can't express
 
     # The model
     vif: float = 10
@@ -47,23 +59,42 @@ class Thresholds:
     dominant_curve_share: float = 0.7
     spread_ratio: float = 1.7
     dispersion: float = 1.3
+    power_shift: float = 0.5  # how far Box and Cox's best power must lie from the model's own
     skew: float = 0.7
     kurtosis: float = 5
     normality_rows: float = 50  # on fewer, tests that don't reject are inconclusive
     autocorrelation: float = 0.25
     intraclass_correlation: float = 0.1
+    fewest_groups: float = 8  # on fewer, clustered errors are themselves unreliable
+    persistent_errors: float = 0.8  # from this autocorrelation on, so are Newey and West's
+    wandering_errors: float = 0.5
+    trending: float = 0.7  # a predictor's autocorrelation
+    confounder_leak_r2: float = 0.95
+    twin_category_vif: float = 50  # a few labels are no copy of a number until they tell it this closely
+    weakened_share: float = 0.5  # of a coefficient, lost to an unused column
+    resized_ratio: float = 1.5  # a significant coefficient that changes so many times is another conclusion
     dfbetas: float = 1
+    pivotal_error_ratio: float = 2  # a row fixes a slope when its standard error is so many times larger without it
+    stray_evidence: float = 0.002  # after allowing for the number of rows
+    stray_share: float = 0.01  # of the unexplained variation; among many rows, less is lost in the crowd
+    stray_gap: float = 1.3  # stray rows lie so many times further out than any other
+    outlier_share: float = 0.1  # of the unexplained variation
+    least_outlier_sds: float = 5
+    outlier_sds: float = 15  # gross, however many rows there are
     curve_part_of_residual: float = 0.5  # that excuses a row; a curve through the others falls short at its far end
     outlier_evidence: float = 0.005  # after allowing for the rows that could move a coefficient
 
     # Prediction
     overfit_gap: float = 0.05
     overfit_ratio: float = 1.5
+    thin_rows_per_coefficient: float = 7  # with more, such a ratio may be chance, until it reaches the next
+    sure_overfit_ratio: float = 2
     mild_overfit_ratio: float = 1.15
     critical_overfit_share: float = 0.5  # of the training score's lead over guessing, lost on unseen rows
     test_rows: float = 30
     weak_r2: float = 0.2
     weak_auc: float = 0.65
+    strong_score: float = 0.9  # from here on, a wrong shape leaves the predictions usable
     calibration_error: float = 0.05
     least_lift: float = 1e-4  # a tree with one leaf is the baseline, and beats it only by rounding error
     lucky_rows: float = 15  # chance explains about as much as this many rows would, at the very most
@@ -78,6 +109,7 @@ class Thresholds:
     rising_gain: float = 0.05
     decisive_gain: float = 0.06
     bearable_loss: float = 0.06  # the most that ending a warning may cost, however noisy the score
+    bearable_loss_rescaled: float = 0.25  # the same for a target on another scale
     tied_gain: float = 0.1  # the most by which a simpler remedy may trail the best
 
     # Between runs
@@ -85,6 +117,10 @@ class Thresholds:
     drift_shift: float = 0.2  # Cohen's d for a mean, and his h for the shares of categories
     drift_distance: float = 0.15  # Kuiper's V
     score_change: float = 0.005
+
+    def evidence_on(self, rows: int) -> float:
+        """`evidence`, eased on few rows as far as half of `search_evidence`, since no test has much power there."""
+        return max(self.evidence, min(self.evidence * (self.many_rows / rows) ** 2, self.search_evidence / 2))
 
     @property
     def leak_r2_together(self) -> float:

@@ -1,6 +1,7 @@
 """Audits and job histories as users have stored them. The files in tests/stored are never regenerated."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from reportgen.jobs.history import History
 from reportgen.model.estimates import FittedModel
 from reportgen.settings import Settings
 from tests.jobs.nights import SALES, Shop
-from tests.tables import binary, counts, linear, prose
+from tests.tables import binary, counts, linear
 
 FOLDER = Path(__file__).parent / "stored"
 STORED = sorted(path for path in FOLDER.rglob("*.json") if path.name not in ("run.json", "state.json"))
@@ -80,7 +81,7 @@ def test_a_stored_audit_opens_whole_and_renders(path):
 def test_an_old_audit_keeps_its_thresholds_and_its_advice():
     audit = reportgen.load(FOLDER / "schema-1-thorough.json")
     assert (audit.thresholds.vif, audit.thresholds.evidence) == (5, 0.001)
-    assert 'Add drop=["twin"]' in prose(audit) or 'Add drop=["a"]' in prose(audit)
+    assert re.search(r'reportgen.audit\(.*target="y".*drop=\["(twin|a)"\]', str(audit.document()))
     assert FittedModel.restore(audit.model) is None
 
 

@@ -1,11 +1,12 @@
 """The change of Settings that adopts a remedy."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
+from reportgen.model.differences import as_calls
 from reportgen.model.rows import BLANK, usable_rows
 from reportgen.model.spec.terms import Factor, Formula, Term, quoted
 from reportgen.results.measurements.advice import SettingsChange
-from reportgen.settings import command_words
+from reportgen.settings import Settings, command_words
 from reportgen.study import Study
 
 _WORTH_A_DOT = 6
@@ -16,21 +17,42 @@ def change_to(formula: Formula, study: Study) -> SettingsChange:
     """The shortest change that turns the study's model into `formula`."""
     assert study.inputs
     current, columns = study.spec.formula, study.inputs.summary.columns
-    keep_blanks = True if not study.settings.formula and any(BLANK in column.levels for column in columns) else None
-    spellings = (
-        [formula.spelling, _with_dot(formula, study)] if len(formula.terms) > _WORTH_A_DOT else [formula.spelling]
-    )
-    choices = [SettingsChange(formula=spelling, keep_blanks=keep_blanks) for spelling in spellings]
+    choices = [spelt_out(formula, study)]
+    if len(formula.terms) > _WORTH_A_DOT and not study.inputs.changes:
+        choices.append(replace(choices[0], formula=_with_dot(formula, study)))
 
-    remaining = set(formula.predictors)
-    gone = [name for name in current.predictors if name not in remaining]
+    gone = [name for name in current.predictors if name not in formula.predictors]
+    recoded = {f: Factor.of(f.columns[0]) for f in formula.factors if f.form == "category" and f not in current.factors}
+    as_named = tuple(Term(tuple(recoded.get(f, f) for f in term.factors)) for term in formula.terms)
     # Dropping a gappy column could let an emptier one in, which was never tried.
     others_wait = any(column.reason and column.reason.code == "too-many-blanks" for column in columns)
-    if current.without(set(gone)) == formula and not others_wait:
+    if current.without(set(gone)) == replace(formula, terms=as_named) and not (gone and others_wait):
+        by_name = SettingsChange(drop=gone or None, categorical=[f.name for f in recoded.values()] or None)
         if len(gone) <= _FEW_DROPS:
-            return SettingsChange(drop=gone)
-        choices.insert(0, SettingsChange(drop=gone))
+            return by_name
+        choices.insert(0, by_name)
     return min(choices, key=lambda change: len(" ".join(command_words(change.as_dict()))))
+
+
+def spelt_out(formula: Formula, study: Study) -> SettingsChange:
+    assert study.inputs
+    has_blank_level = not study.settings.formula and any(BLANK in c.levels for c in study.inputs.summary.columns)
+    dropped = {study.inputs.whole.column(name).name: name for name in study.settings.drop}
+    return SettingsChange(
+        formula=as_calls(formula.spelling, study.inputs.changes),
+        keep_blanks=has_blank_level or None,
+        restore=[dropped[name] for name in formula.predictors if name in dropped] or None,
+    )
+
+
+def merged(first: SettingsChange, then: SettingsChange) -> SettingsChange:
+    return replace(first, **then.as_dict())
+
+
+def adopted(settings: Settings, change: SettingsChange) -> Settings:
+    options = change.applied_to({option.name: getattr(settings, option.name) for option in fields(settings)})
+    options |= {name: tuple(value) for name, value in options.items() if isinstance(value, list)}
+    return Settings(**options)
 
 
 def _with_dot(formula: Formula, study: Study) -> str:

@@ -16,11 +16,11 @@ class Candidate:
     name: str
     kind: RemedyKind
     answers: Answers
-    score: Score  # on the scale of the user's target
     coefficients: int
     study: Study | None = None  # None for a model that is not a formula
     details: RemedyDetails = field(default_factory=RemedyDetails)
+    nested_score: Score | None = None  # for one that was chosen with the target, whose own score is too kind
 
     @classmethod
     def of(cls, study: Study, kind: RemedyKind, answers: Answers, details: RemedyDetails, name: str = "") -> Self:
-        return cls(name or kind, kind, answers, study.validation.score, len(study.fit.columns), study, details)
+        return cls(name or kind, kind, answers, len(study.fit.columns), study, details)

@@ -29,15 +29,15 @@ def penalised(study: Study) -> Iterator[Candidate]:
                 tuned.chosen + 1 if name == "components" else np.count_nonzero(tuned.final.coefficients[:, tuned.best])
             )
             details = RemedyDetails(penalty=tuned.chosen, code=code, optimism=tuned.optimism)
-            yield Candidate(name, name, ("overfit",), tuned.nested, int(count), details=details)
+            yield Candidate(name, name, ("overfit",), int(count), details=details, nested_score=tuned.nested)
 
 
 def after_penalty(candidate: Candidate, study: Study, before: set[FindingCode]) -> set[FindingCode]:
     """A penalty can cure overfitting; the other findings are about the data and stay."""
     response, tuned = study.sample.design.response, study.exploration.tuned[candidate.name]
     fitted = tuned.final.predictions[:, tuned.best]
-    gap = study.family.score(response, fitted) - candidate.score.value
-    unseen_loss = (1 - candidate.score.skill) * study.sample.validation.scorer.null_loss
+    gap = study.family.score(response, fitted) - tuned.nested.value
+    unseen_loss = (1 - tuned.nested.skill) * study.sample.validation.scorer.null_loss
     ratio = unseen_loss / study.family.loss(response.y, fitted).mean()
     return before if overfit.overfits(gap, ratio, study.settings.thresholds) else before - {"overfit"}
 

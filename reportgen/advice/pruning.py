@@ -79,5 +79,4 @@ def selected_subset(study: Study, called_for: bool) -> Iterator[Candidate]:
             (*_OF_TOO_MANY_TERMS, "collinearity", "aliased"),
             RemedyDetails(columns=[t.name for t in kept]),
         )
-        # The subset was chosen with the target, so only its nested score is honest.
-        yield replace(candidate, score=forward.nested)
+        yield replace(candidate, nested_score=forward.nested)

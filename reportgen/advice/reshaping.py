@@ -1,145 +1,165 @@
-"""Candidates that change the model's shape: curves, an interaction, or the scale of the target."""
+"""Candidates that change how the predictors enter: as curves, as categories, or with an interaction."""
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import replace
-
-import numpy as np
+from functools import lru_cache
 
 from reportgen.advice.candidate import Answers, Candidate
 from reportgen.checks import linearity
-from reportgen.checks.base import findings_of
+from reportgen.checks.base import findings_of, measurement_of
+from reportgen.data.table import Column
 from reportgen.model.spec.expressions import read_factor
 from reportgen.model.spec.terms import Factor, Formula, Term
+from reportgen.results import Finding
+from reportgen.results.facts import Product
 from reportgen.results.measurements.advice import RemedyDetails
 from reportgen.study import Study
 
 Change = dict[Term, list[Term]]  # what to put in place of some terms
 
-_OF_PREDICTORS: Answers = (
-    "nonlinearity", "heteroscedasticity", "overdispersion", "non-normal", "miscalibration", "influential-rows",
+_OF_ANY_SHAPE: Answers = (
+    "heteroscedasticity", "overdispersion", "non-normal", "miscalibration", "influential-rows", "outlier",
+    "autocorrelation", "overfit",
 )  # fmt: skip
-_OF_THE_TARGET: Answers = ("heteroscedasticity", "non-normal", "nonlinearity", "influential-rows")
+_OF_CURVES: Answers = ("nonlinearity", "interaction", *_OF_ANY_SHAPE)
 _MOST_CURVES = 4
-_MOST_CROSSED = 5
-_WIDEST_CROSSED = 5
+_WIDE_RANGE = 1.25
+# How many of its standard deviations a predictor's mean must lie from zero for centring to be worth the longer formula.
+_FAR_IN_A_PRODUCT, _FAR_IN_A_POWER = 3, 10
 
 
-def _factor(template: str, column: str) -> Factor:
+@lru_cache(maxsize=1024)
+def factor_of(template: str, column: str) -> Factor:
     return read_factor(template, {"x": column})
 
 
-def _substituted(formula: Formula, change: Change) -> Formula:
-    return replace(formula, terms=tuple(dict.fromkeys(new for old in formula.terms for new in change.get(old, [old]))))
+def substituted(formula: Formula, change: Change) -> Formula:
+    return with_terms(formula, [new for old in formula.terms for new in change.get(old, [old])])
+
+
+def with_terms(formula: Formula, terms: list[Term]) -> Formula:
+    """In the order that reading the formula again would give them."""
+    return replace(formula, terms=tuple(sorted(dict.fromkeys(terms), key=lambda term: len(term.factors))))
 
 
 def _new_terms(variant: Study, study: Study) -> list[str]:
     return [term.name for term in variant.spec.spans if term not in study.spec.spans]
 
 
-def reshaped(study: Study, curved: list[str]) -> Iterator[Candidate]:
-    """The best curve for each of the `curved` predictors, the best interaction, and all of them together."""
-    sample, changes, together = study.sample, Change(), study.sample
-    for name in curved[:_MOST_CURVES]:
+def curved(study: Study, columns: list[str]) -> Iterator[Candidate]:
+    """The best shape for each of some predictors, and all of them together."""
+    changes = Change()
+    for name in columns[:_MOST_CURVES]:
         if best := _best_curve(study, name):
-            shape, change, together = best
+            shape, change, variant = best
             changes |= change
-            details = RemedyDetails(added=_new_terms(together, study), replaced=shape in ("log", "sqrt"), column=name)
-            yield Candidate.of(together, "reshape", _OF_PREDICTORS, details, f"{shape}:{name}")
-    if crossed := _with_interaction(sample):
-        details = RemedyDetails(added=_new_terms(crossed, study), replaced=False)
-        yield Candidate.of(crossed, "reshape", _OF_PREDICTORS, details, "interaction")
-    if len(changes) > 1:
-        together = sample.variant(_substituted(sample.spec.formula, changes))
-    crossed = _with_interaction(together) if changes else None
-    if crossed or len(changes) > 1:
-        together = crossed or together
-        details = RemedyDetails(added=_new_terms(together, study), crossed=bool(crossed))
-        yield Candidate.of(together, "reshape_all", _OF_PREDICTORS, details)
+            if shape == "category":
+                yield Candidate.of(variant, "categorical", _OF_CURVES, RemedyDetails(column=name), f"{shape}:{name}")
+            else:
+                details = RemedyDetails(
+                    added=_new_terms(variant, study), replaced=shape in ("log", "sqrt"), column=name
+                )
+                yield Candidate.of(variant, "reshape", _OF_CURVES, details, f"{shape}:{name}")
+    if len({term.columns for term in changes}) > 1:
+        together = study.sample.variant(substituted(study.spec.formula, changes))
+        yield Candidate.of(together, "reshape_all", _OF_CURVES, RemedyDetails(added=_new_terms(together, study)))
+
+
+def crossed(study: Study, product: Product) -> Iterator[Candidate]:
+    formula = study.spec.formula
+    term = _product(formula, product)
+    variant = study.sample.variant(with_terms(formula, [*formula.terms, term]))
+    answers: Answers = ("interaction", "nonlinearity", *_OF_ANY_SHAPE)
+    yield Candidate.of(variant, "reshape", answers, RemedyDetails(added=[term.name], replaced=False), "interaction")
+
+
+def straightened(study: Study, warnings: list[Finding]) -> Study | None:
+    """The model with room for every curve and interaction that was found, with no search for the neatest."""
+    formula, change = study.spec.formula, Change()
+    for finding in warnings:
+        for name in finding.columns[:_MOST_CURVES] if finding.code == "nonlinearity" else ():
+            change |= next((each for _, each in reversed(list(_curves(study, name)))), {})
+    products = [_product(formula, f.params) for f in warnings if isinstance(f.params, Product) and not change]
+    wider = with_terms(formula, [*substituted(formula, change).terms, *products])
+    return None if wider == formula else study.variant(wider)
+
+
+def _product(formula: Formula, product: Product) -> Term:
+    return Term(tuple(factor for part in formula.terms if part.name in product.terms for factor in part.factors))
 
 
 def with_intercept(study: Study) -> Iterator[Candidate]:
     if not study.spec.intercept and len(study.centred.kept) > study.fit.rank:
         variant = study.sample.variant(replace(study.spec.formula, intercept=True))
-        yield Candidate.of(variant, "intercept", (*_OF_PREDICTORS, "overfit"), RemedyDetails())
+        yield Candidate.of(variant, "intercept", _OF_CURVES, RemedyDetails())
 
 
 def _curves(study: Study, name: str) -> Iterator[tuple[str, Change]]:
     """Each way to bend one predictor."""
-    spans, column, plain = study.spec.spans, study.design.table.columns[name], Term((Factor.of(name),))
+    spans, column = study.spec.spans, study.design.table.columns[name]
     uses = [term for term in spans if name in term.columns]
-    if plain not in spans:
-        if len(uses) == 1 and uses[0].factors[0].form == "log":
-            yield "log_square", {uses[0]: [uses[0], Term((_factor("I(log(x)**2)", name),))]}
+    base = next(
+        (template for template in ("x", "center(x)", "log(x)") if Term((factor_of(template, name),)) in spans), ""
+    )
+    if not base:
         return
-    square, cube = (Term((_factor(f"I(x**{power})", name),)) for power in (2, 3))
+    line, square, cube = (Term((factor_of(t, name),)) for t in (base, f"I({base}**2)", f"I({base}**3)"))
+    if base == "x" and _behaves_as_category(study, name):
+        category = Factor.category(name)
+        yield "category", {t: [Term(tuple(category if f in line.factors else f for f in t.factors))] for t in uses}
+        return
     if square not in spans:
-        yield "square", {plain: [plain, square]}
-    if len(uses) == 1 and column.kind == "numeric" and (lowest := column.values.min()) >= 0:
-        yield "log", {plain: [Term((_factor("log(x)" if lowest > 0 else "log1p(x)", name),))]}
-        yield "sqrt", {plain: [Term((_factor("sqrt(x)", name),))]}
-    if cube not in spans:
-        yield "cube", {plain: [plain, square, cube]}
+        yield "log_square" if base == "log(x)" else "square", {line: [line, square]}
+    if base == "x" and len(uses) == 1 and column.kind == "numeric" and is_far_from_constant(column):
+        yield "log", {line: [Term((factor_of("log(x)" if column.values.min() > 0 else "log1p(x)", name),))]}
+        yield "sqrt", {line: [Term((factor_of("sqrt(x)", name),))]}
+    if cube not in spans and base != "log(x)":
+        yield "cube", {line: [line, square, cube]}
+
+
+def is_far_from_constant(column: Column) -> bool:
+    """As a ratio. Over a narrow range, such as some calendar years, a log is only another straight line."""
+    return bool(0 <= _WIDE_RANGE * column.values.min() <= column.values.max())
+
+
+def _behaves_as_category(study: Study, name: str) -> bool:
+    m = measurement_of(linearity.CHECK, study)
+    return m is not None and any((row.name, row.shape) == (name, "levels") for row in m.curvature)
 
 
 def _best_curve(study: Study, name: str) -> tuple[str, Change, Study] | None:
     """The best scorer among those that leave no curve. A cube extrapolates badly, so it is the last resort."""
-    tried: list[tuple[tuple[bool, bool, float], tuple[str, Change, Study]]] = []
-    for shape, change in _curves(study, name):
-        if shape == "cube" and any(straight for (straight, _, _), _ in tried):
-            break
-        variant = study.sample.variant(_substituted(study.spec.formula, change))
-        straight = all(name not in finding.columns for finding in findings_of(linearity.CHECK, variant))
-        tried.append(((straight, shape != "cube", variant.validation.score.skill), (shape, change, variant)))
-    return max(tried, key=lambda entry: entry[0])[1] if tried else None
-
-
-def _with_interaction(study: Study) -> Study | None:
-    """The model with the one product of two strong predictors that helps most, if any clearly does."""
-    spec, fit, limits = study.spec, study.fit, study.settings.thresholds
-    main = [
-        t
-        for t, s in spec.spans.items()
-        if len(t.factors) == 1 and len(s) <= _WIDEST_CROSSED and t.factors[0].form != "power"
+    tried = [
+        (shape, change, study.sample.variant(substituted(study.spec.formula, change)))
+        for shape, change in _curves(study, name)
     ]
-    main.sort(key=lambda term: -np.abs(fit.coefficients[spec.spans[term]]).max())
-    pairs = [(a, b) for a, b in itertools.combinations(main[:_MOST_CROSSED], 2) if a.columns != b.columns]
-    best, largest = (
-        None,
-        (limits.curve_share_logistic if spec.family.fixed_dispersion else limits.curve_share) * fit.deviance,
-    )
-    column = study.design.matrix.column
-    for a, b in pairs:
-        products = np.array([column(j) * column(k) for j in spec.spans[a] for k in spec.spans[b]])
-        gain, df = fit.gain_from_columns(fit.weighted(products.T))
-        if (test := fit.test_added(gain, df)) and test.p * len(pairs) < limits.evidence and gain > largest:
-            best, largest = Term(a.factors + b.factors), gain
-    return study.variant(replace(spec.formula, terms=(*spec.formula.terms, best))) if best else None
+    tried.sort(key=lambda entry: (entry[0] == "cube", entry[0] != "cube" and -entry[2].validation.score.skill))
+    straight = (each for each in tried if all(name not in f.columns for f in findings_of(linearity.CHECK, each[2])))
+    return next(straight, tried[0] if tried else None)
 
 
-def rescaled_targets(study: Study) -> Iterator[Candidate]:
-    """Other families' targets already have the scale that their link gives them."""
-    sample, target, lowest = study.sample, study.spec.target, study.design.y.min()
-    if not study.family.normal_errors or target.factor.form != "plain" or target.event is not None or lowest < 0:
-        return
-    for function in ("log" if lowest > 0 else "log1p", "sqrt"):
-        factor = _factor(f"{function}(x)", target.factor.name)
-        variant = sample.variant(replace(sample.spec.formula, target=factor))
-        name = f"{function.removesuffix('1p')}_target"
-        candidate = Candidate.of(variant, "rescale_target", _OF_THE_TARGET, RemedyDetails(target=factor.name), name)
-        yield replace(candidate, score=sample.validation.scorer(_smeared(variant, function)))
+def centred(study: Study, before: Formula) -> Candidate | None:
+    """Where a new product or power leaves a predictor's own coefficient describing a zero that is far from any row.
 
-
-def _smeared(variant: Study, function: str) -> np.ndarray:
-    """Out-of-fold predictions on the original scale, by Duan's (1983) smearing over each fold's training rows.
-
-    For the inverse g of the function, that is the mean of g(prediction + e) over the training residuals e.
+    It is the same model, with the same predictions, whose coefficients can be read.
     """
-    folds, by_fold = variant.folds, []
-    for split, predicted in zip(folds.outer, variant.validation.predictions, strict=True):
-        errors, held_out = (variant.design.y - predicted)[folds.mask(split.train)], predicted[folds.mask(split.test)]
-        if function == "sqrt":
-            by_fold.append(held_out**2 + 2 * held_out * errors.mean() + np.mean(errors**2))
-        else:
-            by_fold.append(np.exp(np.minimum(held_out, 300)) * np.exp(errors).mean() - (function == "log1p"))
-    return variant.validation.scorer.gather(by_fold)
+    spec, limits = study.spec, dict[str, int]()
+    for term in (term for term in spec.spans if term not in before.terms):
+        for factor in term.factors:
+            if len(term.factors) > 1 or factor.form == "power":
+                limit = _FAR_IN_A_PRODUCT if len(term.factors) > 1 else _FAR_IN_A_POWER
+                limits[factor.columns[0]] = min(limit, limits.get(factor.columns[0], limit))
+    columns = [study.design.table.columns[name] for name in limits if name in spec.numeric_predictors]
+    far = [c.name for c in columns if c.kind == "numeric" and abs(c.values.mean()) > limits[c.name] * c.values.std()]
+    far = [name for name in far if all(f.form in ("plain", "power") for f in spec.codings if name in f.columns)]
+    if not far or not spec.intercept:
+        return None
+
+    def moved(factor: Factor) -> Factor:
+        if factor.columns[0] not in far:
+            return factor
+        return factor_of("center(x)" if factor.form == "plain" else f"I(center(x)**{factor.degree})", factor.columns[0])
+
+    variant = study.variant(with_terms(spec.formula, [Term(tuple(map(moved, term.factors))) for term in spec.spans]))
+    is_same_model = abs(variant.fit.deviance - study.fit.deviance) <= 1e-6 * study.fit.deviance
+    return Candidate.of(variant, "centre", (), RemedyDetails(columns=far)) if is_same_model else None

@@ -1,7 +1,7 @@
 """Does it change the conclusion? Each coefficient's sign and significance under other ways of fitting."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from reportgen.checks.support.layers import layer
 from reportgen.model.solvers.covariance import Inference, infer
 from reportgen.model.solvers.huber import huber
 from reportgen.results import Chart, CheckResult, Finding, Note, Panel
-from reportgen.results.facts import InfluentialRows
+from reportgen.results.facts import NamedRows
 from reportgen.results.measurements.advice import JointEffect, RefitOutcome, RefittedTerm, Sensitivity, TermSensitivity
 from reportgen.results.registry import Refit
 from reportgen.settings import Settings
@@ -68,13 +68,18 @@ def _terms(study: Study, tested: list[int], refits: dict[Refit, _Tested], by_fol
     for j in tested:
         estimate, p = own.estimates[j], own.p[j]
         outcomes = {
-            way: RefittedTerm(outcome=_compare(estimate, p, refit.estimates[j], refit.p[j], settings), p=refit.p[j])
+            way: RefittedTerm(
+                outcome=_compare(way, estimate, p, refit.estimates[j], refit.p[j], settings),
+                p=refit.p[j],
+                estimate=refit.estimates[j],
+            )
             for way, refit in refits.items()
         }
         table.append(
             TermSensitivity(
                 name=study.spec.names[j],
                 conclusion="unclear" if not p < settings.alpha else "positive" if estimate > 0 else "negative",
+                estimate=estimate,
                 p=p,
                 folds_agreeing=int(np.sum(by_fold[j] * np.sign(estimate) >= 0)),  # an absent level is zero
                 refits=outcomes,
@@ -89,28 +94,32 @@ def _refits(study: Study, findings: list[Finding]) -> dict[Refit, _Tested]:
     if study.settings.errors == "classic":
         refits["robust_errors"] = _Tested.under(infer(fit, "hc3", structure))
     for related in (f for f in findings if f.code == "autocorrelation" and f.reaches("warning")):
-        dependent = infer(fit, "cluster" if related.variant == "clustered" else "hac", structure)
+        if related.variant in ("clustered", "few-groups"):
+            dependent = infer(fit, "cluster", replace(structure, roles=replace(study.roles, group=related.columns[0])))
+        else:
+            dependent = infer(fit, "hac", structure)
         refits["dependent_errors"] = _Tested.under(dependent)
-    if study.family.normal_errors:
+    if study.family.normal_errors and (study.is_reported or any(f.kind.tested_by == "robust_fit" for f in findings)):
         estimates, se = huber(fit)
         # Huber's errors are classic ones; they are widened as the chosen kind widens the least-squares errors.
         widening = study.inference.se / infer(fit, "classic", structure).se
         refits["robust_fit"] = _Tested(estimates, study.inference.p_values(estimates / (se * widening)))
-    for named in (f.params for f in findings if isinstance(f.params, InfluentialRows)):
-        rest = np.flatnonzero(~np.isin(study.design.table.row_numbers, named.rows))
-        if len(rest) > fit.rank + 1 and np.ptp(study.design.y[rest]):
-            refits["without_rows"] = _Tested.under(
-                Study(study.design.take(rest), study.settings, study.roles).inference
-            )
+    named = [row for f in findings if isinstance(f.params, NamedRows) for row in f.params.rows]
+    gone = np.flatnonzero(np.isin(study.design.table.row_numbers, named))
+    if named and fit.df_residual > len(gone) + 1 and np.ptp(np.delete(study.design.y, gone)):
+        refits["without_rows"] = _Tested.under(study.without(gone).inference)
     return refits
 
 
-def _compare(estimate: float, p: float, other: float, other_p: float, settings: Settings) -> RefitOutcome:
+def _compare(way: Refit, estimate: float, p: float, other: float, other_p: float, settings: Settings) -> RefitOutcome:
     if np.isnan(other_p):
         return "untestable"
     was, now = p < settings.alpha, other_p < settings.alpha
     if was and now:
-        return "same" if np.sign(estimate) == np.sign(other) else "reversed"
+        ratio, most = other / estimate, settings.thresholds.resized_ratio
+        # Robust regression estimates something else where errors are lopsided, so its sizes may differ.
+        is_resized = way == "without_rows" and not 1 / most < ratio < most
+        return "reversed" if ratio < 0 else "resized" if is_resized else "same"
     if was == now:
         return "same"
     if max(p, other_p) < settings.thresholds.borderline_factor * settings.alpha:
@@ -121,7 +130,9 @@ def _compare(estimate: float, p: float, other: float, other_p: float, settings: 
 def _is_change(way: Refit, row: TermSensitivity) -> bool:
     # Under heavy tails robust regression has more power, so its finding more undermines nothing that was claimed.
     outcome = row.refits[way].outcome
-    return outcome in ("lost", "reversed") or (outcome == "gained" and way != "robust_fit")
+    if outcome == "untestable":  # without some rows, nothing may be left of a predictor
+        return way == "without_rows" and row.conclusion != "unclear" and row.refits[way].estimate == 0
+    return outcome in ("lost", "reversed", "resized") or (outcome == "gained" and way != "robust_fit")
 
 
 def _joint_effect(study: Study, members: list[str], by_fold: np.ndarray) -> JointEffect | None:

@@ -5,8 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.checks.base import remark
+from reportgen.checks.complexity import shows_signal
 from reportgen.results import CheckResult, Finding, Note, measured
+from reportgen.results.facts import ScoreGap
 from reportgen.results.measurements.prediction import Complexity, Conclusion, RivalModel
+from reportgen.study import Study
 from reportgen.thresholds import Thresholds
 
 _FLEXIBLE = ("tree", "tree_by_leaf", "tree_pruned", "polynomial")
@@ -20,8 +23,19 @@ def _decisive_winner(rows: list[RivalModel], names: tuple[str, ...], limits: Thr
     return max((row for row in rows if row.name in names and is_decisive(row)), key=lambda row: row.gain, default=None)
 
 
+def needs_rivals(study: Study, findings: list[Finding]) -> bool:
+    """Whether the rival models could raise a warning, or turn one of the other checks' notes into one."""
+    is_mild = any((finding.code, finding.variant) == ("overfit", "mild") for finding in findings)
+    return study.fit.converged and (is_mild or not shows_signal(study))
+
+
 def confirm_overfit(findings: list[Finding], checks: dict[str, CheckResult], limits: Thresholds) -> list[Finding]:
-    """A mild gap becomes a warning once fewer terms are seen to predict clearly better, or the chances to be off."""
+    """A mild gap becomes a warning once fewer terms are seen to predict clearly better, or the chances to be off.
+
+    No gap is overfitting where one row fixes a slope, and so can't be predicted without itself.
+    """
+    if alone := next((f.params for f in findings if (f.code, f.variant) == ("influential-rows", "alone")), None):
+        return [_laid_to(alone["labels"][0], f) if f.code == "overfit" else f for f in findings]
     rivals = complexity.models if (complexity := measured(checks, Complexity)) else []
     harmful = _decisive_winner(rivals, _SPARING, limits) or any(f.code == "miscalibration" for f in findings)
     return [
@@ -30,6 +44,11 @@ def confirm_overfit(findings: list[Finding], checks: dict[str, CheckResult], lim
         else f
         for f in findings
     ]
+
+
+def _laid_to(row: str, overfit: Finding) -> Finding:
+    assert isinstance(overfit.params, ScoreGap)
+    return replace(overfit, severity="info", variant="one-row", params=replace(overfit.params, label=row))
 
 
 def conclude_size(result: CheckResult, findings: list[Finding], limits: Thresholds) -> CheckResult:
@@ -48,11 +67,13 @@ def _conclusion(m: Complexity, findings: list[Finding], limits: Thresholds) -> t
         return "no_signal", remark("no-signal")
     if "leakage" in warned:
         return "unknown", remark("leaking")
+    if warned.get("influential-rows") in ("together", "alone"):
+        return "swayed", remark("swayed")
     if warned.get("overfit") == "default" or warned.get("too-few-rows") == "saturated":
         return "too_complex", remark("too-complex")
     if flexible := _decisive_winner(rivals, _FLEXIBLE, limits):
         return "too_simple", remark("too-simple", winner=flexible.name, score=flexible.cv_score)
-    if "nonlinearity" in warned:
+    if warned.keys() & {"nonlinearity", "interaction"}:
         return "too_simple", remark("too-straight")
     if other and other.name in _SPARING:
         return "too_complex", remark("too-complex")

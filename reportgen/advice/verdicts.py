@@ -7,6 +7,7 @@ from reportgen.results import FINDING_CODES, SEVERITIES, CheckResult, Finding, F
 from reportgen.results.measurements.prediction import Overfit
 from reportgen.results.registry import Question, Weight
 from reportgen.settings import Settings
+from reportgen.thresholds import Thresholds
 
 
 def answered_by_errors(finding: Finding, settings: Settings) -> bool:
@@ -27,7 +28,7 @@ def grouped_by_cause(findings: list[Finding], cured_by: dict[str, list[FindingCo
     """Ties each warning to an earlier one that is known to cause it, or whose remedy was seen to remove it too."""
     warnings = sorted(
         (finding for finding in findings if finding.reaches("warning")),
-        key=lambda finding: (finding.kind.cause_rank or math.inf, FINDING_CODES.index(finding.code)),
+        key=lambda f: (f.kind.cause_rank or math.inf, f.variant in f.kind.symptoms, FINDING_CODES.index(f.code)),
     )
 
     def shares_remedy(*pair: Finding) -> bool:
@@ -45,22 +46,30 @@ def grouped_by_cause(findings: list[Finding], cured_by: dict[str, list[FindingCo
 
 
 def give_verdicts(
-    findings: list[Finding], checks: dict[str, CheckResult]
+    findings: list[Finding], checks: dict[str, CheckResult], limits: Thresholds
 ) -> tuple[Verdicts, dict[Question, list[FindingCode]]]:
     """The verdicts, and the findings behind each. A failed check never leaves one sound."""
     a_check_failed = any(check.status == "failed" for check in checks.values())
-    warnings = [finding for finding in findings if finding.reaches("warning")]
+    warnings, scores = [finding for finding in findings if finding.reaches("warning")], measured(checks, Overfit)
     coefficients, behind_coefficients = _weigh([(f, f.kind.coefficients) for f in warnings], a_check_failed)
-    on_predictions = [(finding, finding.kind.predictions) for finding in warnings]
-    on_predictions += [(f, "caution") for f in findings if f.variant in f.kind.notes_on_predictions]
+    is_strong = scores is not None and scores.judged_score >= limits.strong_score
+    on_predictions = [
+        (f, "caution" if is_strong and f.kind.of_shape and f.kind.predictions == "full" else f.kind.predictions)
+        for f in warnings
+    ]
+    on_predictions += [
+        (f, "caution") for f in findings if f.variant in f.kind.notes_on_predictions or f.params.inflates_score
+    ]
     predictions, behind_predictions = _weigh(on_predictions, a_check_failed)
-    if predictions != "unreliable" and (overfit := measured(checks, Overfit)) and not overfit.beats_baseline:
+    if predictions != "unreliable" and scores and not scores.beats_baseline:
         predictions, behind_predictions = "unreliable", []
+    elif predictions == "sound" and scores and scores.is_weak(limits):
+        predictions = "caution"
     return Verdicts(coefficients, predictions), {"coefficients": behind_coefficients, "predictions": behind_predictions}
 
 
 def _weigh(weights: list[tuple[Finding, Weight | None]], a_check_failed: bool) -> tuple[Verdict, list[FindingCode]]:
-    weighing = [finding.code for finding, weight in weights if weight]
+    weighing = [f.code for f, weight in weights if weight and (weight != "if-critical" or f.reaches("critical"))]
     fatal = [f.code for f, weight in weights if weight == "fatal" or (weight == "full" and f.reaches("critical"))]
     verdict: Verdict = "unreliable" if fatal else "caution" if weighing or a_check_failed else "sound"
     return verdict, list(dict.fromkeys(fatal or weighing))

@@ -53,4 +53,11 @@ def _with_sums_of_squares(anova: Anova, study: Study, falls: list[float]) -> Ano
     return replace(anova, ess=fit.explained, rss=fit.deviance, tss=fit.null_deviance, summary=summary, terms=terms)
 
 
-CHECK = Check(record=Anova, access=Access.COEFFICIENTS, needs=(needs.tests,), measure=measure, judges_remedies=False)
+CHECK = Check(
+    record=Anova,
+    access=Access.COEFFICIENTS,
+    needs=(needs.tests,),
+    measure=measure,
+    judges_remedies=False,
+    can_warn=False,
+)

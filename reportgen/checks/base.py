@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar, Unpack
 
 from reportgen.checks.needs import Need, first_unmet
+from reportgen.checks.support.strays import stray_rows
 from reportgen.errors import ReportgenError
 from reportgen.model.solvers.fit import NotConverged
 from reportgen.model.solvers.significance import Test
 from reportgen.results import Chart, CheckResult, Finding, Note
 from reportgen.results.measurements.fit import TestRow
-from reportgen.results.notes import RemarkParams
+from reportgen.results.notes import BEHIND_STRAY_ROWS, EXPLAINED_BY, STRAY_ROWS, UNPROVEN, RemarkParams
 from reportgen.results.record import Measurement
 from reportgen.results.storage import as_plain
 from reportgen.study import Access, Study
@@ -32,6 +33,8 @@ class Check(Generic[M]):
     judge: Callable[[M, Thresholds], Judgement] | None = None  # pure: from the numbers alone
     plot: Callable[[Study, M, list[Finding]], dict[str, Chart]] | None = None
     judges_remedies: bool = True  # whether it is run again on each model that is tried
+    can_warn: bool = True
+    yields_to_rows: bool = False  # whether it is judged again without any stray rows
 
     @property
     def name(self) -> str:
@@ -50,6 +53,10 @@ class Outcome:
     result: CheckResult
     findings: list[Finding]
 
+    @property
+    def doubts(self) -> bool:
+        return bool(self.findings) or any(note.code in (*UNPROVEN, *EXPLAINED_BY) for note in self.result.remarks)
+
     @classmethod
     def skipped(cls, reason: Note) -> "Outcome":
         return cls(CheckResult("not_applicable", reason=reason), [])
@@ -64,7 +71,14 @@ def row_for(name: str, test: Test) -> TestRow:
 
 
 def assess(check: Check[M], study: Study, charts: bool = True) -> Outcome:
-    """Measure, judge and plot. A crash is the caller's to handle."""
+    """Measure and judge, once for each study, and plot. A crash is the caller's to handle."""
+    outcome = study.once(check, lambda: _with_rows_first(check, study))
+    if not (charts and check.plot and isinstance(measurement := outcome.result.measurement, check.record)):
+        return outcome
+    return replace(outcome, result=replace(outcome.result, charts=check.plot(study, measurement, outcome.findings)))
+
+
+def _judged(check: Check[M], study: Study) -> Outcome:
     if reason := first_unmet(check.access, check.needs, study):
         return Outcome.skipped(reason)
     try:
@@ -73,15 +87,33 @@ def assess(check: Check[M], study: Study, charts: bool = True) -> Outcome:
         return Outcome.skipped(refusal.reason)
     said = list(check.judge(measurement, study.settings.thresholds)) if check.judge else []
     findings = [replace(item, check=check.name) for item in said if isinstance(item, Finding)]
-    drawn = check.plot(study, measurement, findings) if charts and check.plot else {}
-    return Outcome(CheckResult("ran", measurement, drawn, [item for item in said if isinstance(item, Note)]), findings)
+    return Outcome(CheckResult("ran", measurement, {}, [item for item in said if isinstance(item, Note)]), findings)
+
+
+def _with_rows_first(check: Check[M], study: Study) -> Outcome:
+    """Rows come before shapes, so the other rows have the last word. Stray rows can fake a flaw, and can hide one."""
+    outcome = _judged(check, study)
+    if not check.yields_to_rows or outcome.result.status != "ran" or (strays := stray_rows(study)) is None:
+        return outcome
+    rest, alpha = _judged(check, strays.rest), study.settings.alpha
+    if not outcome.findings and (hidden := [finding for finding in rest.findings if finding.reaches("warning")]):
+        return Outcome(replace(outcome.result, remarks=[remark(BEHIND_STRAY_ROWS)]), hidden)
+    # The rest need only bear a flaw out, and not prove it again without its plainest examples.
+    eased = replace(study.settings.thresholds, evidence=alpha, search_evidence=alpha, interaction_evidence=alpha)
+    m = rest.result.measurement
+    again = check.judge(m, eased) if check.judge and isinstance(m, check.record) else ()
+    if not outcome.doubts or any(isinstance(said, Finding) for said in again):
+        return outcome
+    return Outcome(replace(outcome.result, remarks=[remark(STRAY_ROWS)]), [])
 
 
 def findings_of(check: Check[M], study: Study) -> list[Finding]:
-    """For a model that is only being tried, which may be asked more than once."""
-    if check.name not in study.known_findings:
-        study.known_findings[check.name] = assess(check, study, charts=False).findings
-    return study.known_findings[check.name]
+    return assess(check, study, charts=False).findings
+
+
+def measurement_of(check: Check[M], study: Study) -> M | None:
+    measurement = assess(check, study, charts=False).result.measurement
+    return measurement if isinstance(measurement, check.record) else None
 
 
 def guarded(work: Callable[[], Outcome]) -> Outcome:

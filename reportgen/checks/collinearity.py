@@ -32,8 +32,7 @@ _MOSTLY = 0.5  # of a coefficient's variance
 
 def measure(study: Study) -> Collinearity:
     overlap, by_term = study.overlap, _by_term(study)
-    # They are printed and never judged, so a model that is only being tried does without.
-    number, index, indices = _conditioning(study) if study.inputs else (np.nan, np.nan, [])
+    number, index, indices = _conditioning(study) if study.is_reported else (np.nan, np.nan, [])
     ranked = sorted(overlap.vif.items(), key=lambda item: -item[1])
     groups = [
         CollinearGroup(

@@ -56,4 +56,5 @@ CHECK = Check(
     measure=measure,
     judge=judge,
     judges_remedies=False,
+    can_warn=False,
 )

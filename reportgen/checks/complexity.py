@@ -49,6 +49,7 @@ def measure(study: Study) -> Complexity:
         lift=lift,
         lift_se=lift_se,
         overall_p=_overall_p(study),
+        alpha=study.settings.alpha,
         rows=len(sample.design),
         sampled=sample is not study,
         columns_screened_to=budget.columns if width > (budget.columns or width) else None,
@@ -57,6 +58,13 @@ def measure(study: Study) -> Complexity:
         selection=selection,
         learning=learning_curves(own.score, exploration),
     )
+
+
+def shows_signal(study: Study) -> bool:
+    """Beyond doubt, whatever the rivals score."""
+    lift, lift_se = study.validation.score.gain_over(study.validation.scorer.baseline)
+    limits = study.settings.thresholds
+    return _overall_p(study) < study.settings.alpha or lift > max(limits.lucky_lift_errors * lift_se, limits.least_lift)
 
 
 def _overall_p(study: Study) -> float:
@@ -106,7 +114,10 @@ def judge(m: Complexity, limits: Thresholds) -> Judgement:
         return bool(lift > max(errors * lift_se, limits.least_lift))
 
     if not (beats_baseline(m.lift, m.lift_se) or any(beats_baseline(row.lift, row.lift_se) for row in m.models[1:])):
-        faint, best = m.overall_p < limits.search_evidence, BestScore(best=max(row.cv_score for row in m.models[1:]))
+        faint, best = (
+            m.overall_p < (m.alpha or limits.search_evidence),
+            BestScore(best=max(row.cv_score for row in m.models[1:])),
+        )
         yield Finding("no-signal", "info" if faint else "warning", [], best, "faint" if faint else "default")
         return
     if m.largest_optimism >= limits.noticeable_optimism:

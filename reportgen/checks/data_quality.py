@@ -24,9 +24,11 @@ def measure(study: Study) -> DataQuality:
     repeats, expected = repeated_rows([c for name, c in used.columns.items() if reasons.get(name) != "row-counter"])
     numeric = [used.columns[name] for name, kind in study.spec.kinds.items() if kind == "numeric"]
     codes = thread_map(lambda column: _code(column, used.row_numbers), numeric, len(used))
+    series = 1 if study.structure.group is None else int(study.structure.group.max()) + 1
     return DataQuality(
         rows_read=summary.rows_read,
         rows_used=summary.rows_used,
+        series_starts=series if study.inputs.changes else None,
         incomplete_columns=list(dict.fromkeys(n for note in summary.rows_left_out for n in note.params["columns"])),
         emptiest_columns=[name for name, code in reasons.items() if code == "too-many-blanks"],
         repeats=len(repeats),
@@ -69,7 +71,7 @@ def _suspect(variant: str, table: list[SuspectCode] | list[UnparsedCells], value
 
 
 def _missing(m: DataQuality, limits: Thresholds) -> Judgement:
-    lost = m.rows_read - m.rows_used
+    lost = max(m.rows_read - m.rows_used - (m.series_starts or 0), 0)
     facts = MissingRows(count=lost, share=lost / m.rows_read, set_aside=m.emptiest_columns)
     if lost and lost / m.rows_read >= limits.missing_share:
         yield Finding("missing-data", "warning", m.incomplete_columns, facts)

@@ -1,6 +1,7 @@
 """Independence: Durbin and Watson (1950), Breusch (1978) and Godfrey (1978), and the intraclass correlation.
 
-Durbin-Watson is always printed. It is judged only when the rows have a time order, since sorting a file changes it.
+Durbin-Watson is always printed. It is judged only when the rows have a time order, since sorting a file changes it. The
+order and the groups are those that the options give, or else those that the table's own columns show.
 """
 
 from dataclasses import replace
@@ -9,8 +10,9 @@ import numpy as np
 
 from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark, row_for
-from reportgen.checks.support.layers import layer
-from reportgen.model.solvers.significance import chi_squared_test, f_test
+from reportgen.checks.support.layers import layer, points, shown_rows
+from reportgen.model.solvers.significance import Test, chi_squared_test, f_test
+from reportgen.model.structure import ranks
 from reportgen.results import Chart, Finding, Panel
 from reportgen.results.facts import ErrorCorrelation
 from reportgen.results.measurements.residuals import Independence
@@ -18,49 +20,75 @@ from reportgen.study import Access, Study
 from reportgen.thresholds import Thresholds
 
 _LAGS_DRAWN = 14
+_GROUPS_DRAWN = 40
 
 
 def measure(study: Study) -> Independence:
-    m = Independence(durbin_watson=_durbin_watson(study.fit.residuals), alpha=study.settings.alpha, tests=[])
-    if study.structure.period is not None:
-        m = _with_time(m, study)
-    if (group := study.structure.group) is not None and np.bincount(group).max() > 1:
-        m = _with_groups(m, study, group)
-    return m
+    durbin_watson = _durbin_watson(study.fit.residuals)
+    m = Independence(durbin_watson=durbin_watson, alpha=study.settings.alpha, rows=len(study.design), tests=[])
+    return _with_groups(_with_time(m, study), study)
 
 
 def _with_time(m: Independence, study: Study) -> Independence:
-    fit, roles, order = study.fit, study.roles, _time_order(study)
+    fit, roles, structure = study.fit, study.roles, study.structure
+    if structure.period is None:
+        return m
+    order, series = structure.in_time
     lagged = np.zeros(len(order))
-    lagged[order[1:]] = fit.residuals[order[:-1]] * _same_series(study, order, 1)
+    lagged[order[1:]] = fit.residuals[order[:-1]] * (series[1:] == series[:-1])
     gain, df = fit.gain_from_columns(lagged[:, None])
-    test, in_order = chi_squared_test(fit.lagrange_multiplier(gain), df), _durbin_watson(fit.residuals[order])
+    test = chi_squared_test(fit.lagrange_multiplier(gain), df)
+    if roles.time:
+        as_given = structure.succession(roles.group, structure.period, study.settings.seed)[0]
+        m = replace(m, durbin_watson=_durbin_watson(fit.residuals[as_given]))
+    is_as_given = roles.time and structure.series == roles.group
     return replace(
         m,
-        durbin_watson=in_order if roles.time else m.durbin_watson,
-        durbin_watson_by_time=None if roles.time else in_order,
-        time=roles.time or roles.evident_time,
+        durbin_watson_by_time=None if is_as_given else _durbin_watson(fit.residuals[order]),
+        time=structure.time,
         time_given=bool(roles.time),
-        autocorrelation=_autocorrelation(study, order, 1),
+        series=structure.series,
+        autocorrelation=_autocorrelation(study, 1),
         breusch_godfrey=test.statistic,
         breusch_godfrey_p=test.p,
-        tests=[*m.tests, row_for("breusch_godfrey", test)],
+        tests=[row_for("breusch_godfrey", test)],
     )
 
 
-def _with_groups(m: Independence, study: Study, group: np.ndarray) -> Independence:
+def _with_groups(m: Independence, study: Study) -> Independence:
+    """The given group, or else the evident one within which errors are most clearly alike."""
+    roles, limits = study.roles, study.settings.thresholds
+    names = [roles.group] if roles.group else roles.evident_groups
+    groups = {name: ranks(study.design.table.columns[name]) for name in names}
+    tested = {name: _alike_within(study, group) for name, group in groups.items() if np.bincount(group).max() > 1}
+    if not tested:
+        return m
+
+    def merit(name: str) -> tuple[bool, bool, float]:
+        test, correlation = tested[name]
+        matters = test.p * len(tested) < limits.evidence and correlation >= limits.intraclass_correlation
+        return matters, matters and test.df + 1 >= limits.fewest_groups, -np.nan_to_num(test.p, nan=1)
+
+    name = max(tested, key=merit)
+    test, correlation = tested[name]
+    return replace(
+        m,
+        group=name,
+        group_given=bool(roles.group),
+        groups=test.df + 1,
+        intraclass_correlation=correlation,
+        group_p=min(test.p * len(tested), 1),
+        tests=[*m.tests, row_for("groups", test)],
+    )
+
+
+def _alike_within(study: Study, group: np.ndarray) -> tuple[Test, float]:
     """One-way ANOVA of the residuals. With groups of typical size k, the correlation is (F - 1) / (F + k - 1)."""
     residuals, sizes = study.fit.residuals - study.fit.residuals.mean(), np.bincount(group)
     between = float(np.sum(np.bincount(group, residuals) ** 2 / sizes))
     test = f_test(between, len(sizes) - 1, residuals @ residuals - between, len(residuals) - len(sizes))
     typical = (len(residuals) - sizes @ sizes / len(residuals)) / (len(sizes) - 1)
-    return replace(
-        m,
-        group=study.roles.group,
-        intraclass_correlation=max(1 - typical / (test.statistic + typical - 1), 0),
-        group_p=test.p,
-        tests=[*m.tests, row_for("groups", test)],
-    )
+    return test, max(1 - typical / (test.statistic + typical - 1), 0)
 
 
 def _durbin_watson(residuals: np.ndarray) -> float:
@@ -68,51 +96,43 @@ def _durbin_watson(residuals: np.ndarray) -> float:
     return float(np.sum(np.diff(residuals) ** 2) / (residuals @ residuals))
 
 
-def _time_order(study: Study) -> np.ndarray:
-    """Group by group, then by time. Rows of one time are shuffled, or a file sorted by its target would look serial."""
-    period, group = study.structure.period, study.structure.group
-    assert period is not None
-    shuffled = np.random.default_rng(study.settings.seed).permutation(len(period))
-    key = period if group is None else group * (period.max() + 1) + period
-    return shuffled[np.argsort(key[shuffled], kind="stable")]
-
-
-def _same_series(study: Study, order: np.ndarray, lag: int) -> np.ndarray:
-    if (group := study.structure.group) is None:
-        return np.ones(len(order) - lag, dtype=bool)
-    return group[order[lag:]] == group[order[:-lag]]
-
-
-def _autocorrelation(study: Study, order: np.ndarray, lag: int) -> float:
-    series, paired = study.fit.residuals[order], _same_series(study, order, lag)
+def _autocorrelation(study: Study, lag: int) -> float:
+    order, series = study.structure.in_time
+    errors, paired = study.fit.residuals[order], series[lag:] == series[:-lag]
     if not paired.any():
         return np.nan
-    return float(np.clip(series[lag:] * paired @ series[:-lag] / paired.mean() / (series @ series), -1, 1))
+    return float(np.clip(errors[lag:] * paired @ errors[:-lag] / paired.mean() / (errors @ errors), -1, 1))
 
 
 def judge(m: Independence, limits: Thresholds) -> Judgement:
     if not m.tests:
         yield remark("no-order")
         return
-
-    def matters(p: float | None, correlation: float, enough: float) -> bool:
-        return p is not None and p < limits.evidence and abs(correlation) >= enough
-
-    within, serial = m.intraclass_correlation or 0.0, m.autocorrelation or 0.0
-    if m.group and matters(m.group_p, within, limits.intraclass_correlation):
-        yield Finding("autocorrelation", "warning", [m.group], ErrorCorrelation(correlation=within), "clustered")
-    elif m.time and matters(m.breusch_godfrey_p, serial, limits.autocorrelation):
+    level = limits.evidence_on(m.rows or int(limits.many_rows))
+    within, serial, groups = m.intraclass_correlation or 0.0, m.autocorrelation or 0.0, m.groups or 0
+    group_p, serial_p = (1.0 if p is None else p for p in (m.group_p, m.breusch_godfrey_p))
+    is_alike, is_serial = within >= limits.intraclass_correlation, abs(serial) >= limits.autocorrelation
+    if m.group and is_alike and group_p < level:
+        facts = ErrorCorrelation(correlation=within, group_given=m.group_given, groups=groups)
+        variant = "clustered" if groups >= limits.fewest_groups else "few-groups"
+        yield Finding("autocorrelation", "warning", [m.group], facts, variant)
+    elif m.time and is_serial and serial_p < level:
         facts = ErrorCorrelation(correlation=serial, time_given=m.time_given)
-        yield Finding("autocorrelation", "warning", [m.time], facts)
+        persistent = serial >= limits.persistent_errors and not m.series
+        yield Finding("autocorrelation", "warning", [m.time], facts, "persistent" if persistent else "default")
+    elif (is_alike and group_p < limits.doubt) or (is_serial and serial_p < limits.doubt):
+        yield remark("inconclusive")
     else:
-        yield remark("slight" if any(row.p < m.alpha for row in m.tests) else "independent")
+        yield remark("slight" if min(group_p, serial_p) < m.alpha else "independent")
     yield remark("durbin-watson")
 
 
 def plot(study: Study, m: Independence, findings: list[Finding]) -> dict[str, Chart]:
+    if m.group and any(finding.columns == [m.group] for finding in findings):
+        return {"groups": _by_group(study, m.group)}
     if m.time is None:
         return {}
-    order = _time_order(study)
+    order = study.structure.in_time[0]
     first, lags = order[:400], np.arange(1, max(min(_LAGS_DRAWN, len(order) // 4), 2) + 1)
     series = [
         layer("hline", y=[0], tone="muted"),
@@ -120,13 +140,36 @@ def plot(study: Study, m: Independence, findings: list[Finding]) -> dict[str, Ch
     ]
     margin = 2 / np.sqrt(len(order))
     correlogram = [
-        layer("columns", lags, [_autocorrelation(study, order, lag) for lag in lags.tolist()]),
+        layer("columns", lags, [_autocorrelation(study, lag) for lag in lags.tolist()]),
         layer("hline", y=[-margin, margin], tone="muted"),
     ]
     panels = [Panel("series", series, x_scale="integer"), Panel("correlogram", correlogram, x_scale="integer")]
     return {"serial": Chart(panels, {"first": len(first), "total": len(order)})}
 
 
+def _by_group(study: Study, name: str) -> Chart:
+    """Groups in the order of their mean residual; of many, some that are evenly spread through that order."""
+    group, residuals = ranks(study.design.table.columns[name]), study.fit.standardised
+    means = np.bincount(group, residuals) / np.bincount(group)
+    drawn = np.argsort(means)[np.unique(np.linspace(0, len(means) - 1, _GROUPS_DRAWN).astype(int))]
+    place = np.zeros(len(means))
+    place[drawn] = np.arange(len(drawn)) + 1
+    shown = shown_rows(study)[place[group[shown_rows(study)]] > 0]
+    layers = [
+        layer("hline", y=[0], tone="muted"),
+        points(place[group[shown]], residuals[shown]),
+        layer("line", place[drawn], means[drawn], tone="second"),
+    ]
+    panel = Panel("by_group", layers, {"column": name}, x_scale="integer")
+    return Chart([panel], {"drawn": len(drawn), "total": len(means)})
+
+
 CHECK = Check(
-    record=Independence, access=Access.COEFFICIENTS, needs=(needs.residuals,), measure=measure, judge=judge, plot=plot
+    record=Independence,
+    access=Access.COEFFICIENTS,
+    needs=(needs.residuals,),
+    measure=measure,
+    judge=judge,
+    plot=plot,
+    yields_to_rows=True,
 )

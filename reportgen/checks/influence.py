@@ -2,7 +2,9 @@
 
 A row is influential when it moves a coefficient and also disagrees with the others: far-out rows that agree with the
 rest are common with skewed predictors, and only sharpen the fit. Nor is a row to blame for lying on a curve that the
-others show too, or where all errors are large.
+others show too, or where all errors are large. But a row that alone fixes a slope has nothing to agree with.
+
+Rows that hide one another, and outliers that move nothing, are found by `support.strays`.
 """
 
 import numpy as np
@@ -13,15 +15,19 @@ from reportgen.checks.support.curves import curve_through, lead_columns
 from reportgen.checks.support.deletion import Deletion, deletion_from
 from reportgen.checks.support.layers import layer, marked, points, shown_rows
 from reportgen.checks.support.spread import local_spread
+from reportgen.checks.support.strays import stray_rows
+from reportgen.model.solvers.covariance import infer
 from reportgen.results import Chart, Finding, Panel
-from reportgen.results.facts import InfluentialRows
-from reportgen.results.measurements.residuals import Excuse, Influence, InfluentialRow
+from reportgen.results.facts import InfluentialRows, NamedRows, Outliers
+from reportgen.results.measurements.residuals import Excuse, Influence, InfluentialRow, PivotalRow, StrayRow, Strays
 from reportgen.study import Access, Study
 from reportgen.thresholds import Thresholds
 
 _CANDIDATES = 1000
 _ALWAYS_LISTED = 10
 _MOST_LISTED = 100
+_STRAYS_LISTED = 20
+_MOST_PIVOTAL = 3
 _CURVES_TRIED = 3
 _MOST_ROWS_ON_A_CURVE = 20
 
@@ -71,6 +77,8 @@ def measure(study: Study) -> Influence:
         for k, row in zip(listed, rows[listed], strict=True)
     ]
     return Influence(
+        **vars(_strays(study, deletion)),
+        pivotal=_pivotal(study, deletion),
         max_cooks_distance=fit.cooks_distance.max(),
         max_leverage=fit.leverage.max(),
         max_abs_studentized=np.abs(deleted).max(),
@@ -81,6 +89,70 @@ def measure(study: Study) -> Influence:
         widened=fit.excess_variance > 1,
         rows=table,
     )
+
+
+def _strays(study: Study, deletion: Deletion) -> Strays:
+    if (strays := stray_rows(study)) is None:
+        return Strays()
+    fit, rest, numbers = study.fit, strays.rest.fit, study.design.table.row_numbers
+    # As DFBETAS is: in the standard errors of the whole design, with the noise of the rest.
+    noise = max(rest.dispersion * rest.excess_variance, 1e-12 * fit.dispersion)
+    moves = np.abs(fit.estimates - rest.estimates)[deletion.slopes] / deletion.unit_errors / np.sqrt(noise)
+    moved, expected = int(deletion.slopes[moves.argmax()]), study.family.link.mean(strays.predictor)
+    return Strays(
+        stray_rows=numbers[strays.rows].tolist(),
+        stray_share=1 - rest.deviance / fit.deviance,
+        stray_dfbetas=moves.max(),
+        stray_coefficient=study.spec.names[moved],
+        stray_columns=list(term.columns) if (term := study.spec.term_at.get(moved)) else [],
+        strays=[
+            StrayRow(
+                name=study.structure.label(row),
+                row=numbers[row],
+                observed=study.design.y[row],
+                expected=expected[k],
+                distance=strays.distances[k],
+            )
+            for k, row in enumerate(strays.rows[:_STRAYS_LISTED])
+        ],
+    )
+
+
+def _pivotal(study: Study, deletion: Deletion) -> list[PivotalRow]:
+    """A category's or a 0/1 column's only row is meant to have a coefficient to itself, unless that is all there is."""
+    fit, spec, limits = study.fit, study.spec, study.settings.thresholds
+    rows = np.flatnonzero(fit.leverage > 1 - 1 / limits.pivotal_error_ratio**2)
+    at = [k for k, j in enumerate(deletion.slopes) if len(deletion.slopes) == 1 or not _is_indicator(study, j)]
+    if not (rows.size and at) or fit.diverging.any():
+        return []
+    ratios, table = np.sqrt(1 + deletion.reach(rows)[:, at] ** 2), []
+    for k in np.argsort(-ratios.max(axis=1))[:_MOST_PIVOTAL]:
+        j, ratio = int(deletion.slopes[at[ratios[k].argmax()]]), ratios[k].max()
+        if ratio >= limits.pivotal_error_ratio and j in spec.term_at and _slope_in(study, j):
+            table.append(
+                PivotalRow(
+                    name=study.structure.label(rows[k]),
+                    row=study.design.table.row_numbers[rows[k]],
+                    coefficient=spec.names[j],
+                    columns=list(spec.term_at[j].columns),
+                    error_ratio=np.inf if fit.pinned[rows[k]] else ratio,
+                    confirmed=_slope_in(study.without(rows[[k]]), j, limits.borderline_factor) == _slope_in(study, j),
+                )
+            )
+    return table
+
+
+def _is_indicator(study: Study, j: int) -> bool:
+    spec = study.spec
+    is_level = j in spec.term_at and not set(spec.term_at[j].columns).isdisjoint(spec.categories)
+    return is_level or bool(np.isclose(spec.scale[j] ** 2, spec.centre[j] * (1 - spec.centre[j]), atol=0))
+
+
+def _slope_in(study: Study, j: int, easing: float = 1) -> int:
+    """The sign of a coefficient where its classic test is significant, and otherwise 0."""
+    classic = infer(study.fit, "classic", study.structure)
+    statistic = study.fit.estimates[j] / classic.se[j]
+    return int(np.sign(statistic)) if classic.p_values(statistic) < easing * study.settings.alpha else 0
 
 
 def _leading(values: np.ndarray) -> np.ndarray:
@@ -111,34 +183,85 @@ def _on_a_curve(study: Study, rows: np.ndarray, moved: np.ndarray) -> np.ndarray
 
 
 def judge(m: Influence, limits: Thresholds) -> Judgement:
-    movers = sorted((row for row in m.rows if abs(row.dfbetas) >= limits.dfbetas), key=lambda row: -abs(row.dfbetas))
-    outlying = [row for row in movers if row.adjusted_p < m.outlier_level]
-    influential = [row for row in outlying if not row.explained_by]
-    if rows := influential or outlying or movers:
-        facts = InfluentialRows(
-            labels=[row.name for row in rows],
-            rows=[row.row for row in rows],
-            coefficient=rows[0].coefficient,
-            dfbetas=abs(rows[0].dfbetas),
-        )
-        columns = list(dict.fromkeys(name for row in rows for name in row.columns))
-        variant = "default" if influential else rows[0].explained_by or "agreeing"
-        yield Finding("influential-rows", "warning" if influential else "info", columns, facts, variant)
-    else:
+    swaying = _alone(m) or _together(m, limits) or _one_by_one(m, limits)
+    told = _rows_warned_of(swaying)
+    outlier = _outlier(m, limits) if set(m.stray_rows) - told else None
+    # A note that a row is in line with the rest must not stand beside a finding that it isn't.
+    yield from filter(None, (swaying if told or not outlier else None, outlier))
+    if not (swaying or outlier):
         yield remark("none")
     if m.widened:
         yield remark("widened")
-    if m.pinned:
+    if m.pinned and not m.pivotal:
         yield remark("pinned")
+
+
+def _rows_warned_of(finding: Finding | None) -> set[int]:
+    warns = finding is not None and finding.reaches("warning")
+    return set(finding.params.rows) if warns and finding and isinstance(finding.params, NamedRows) else set()
+
+
+def _alone(m: Influence) -> Finding | None:
+    if not (rows := [row for row in m.pivotal if not row.confirmed and row.row not in m.stray_rows]):
+        return None
+    facts = InfluentialRows(labels=[rows[0].name], rows=[rows[0].row], coefficient=rows[0].coefficient, dfbetas=np.nan)
+    return Finding("influential-rows", "critical", rows[0].columns, facts, "alone")
+
+
+def _together(m: Influence, limits: Thresholds) -> Finding | None:
+    count = len(m.stray_rows)
+    if not count or m.stray_coefficient is None or (m.stray_dfbetas or 0) < limits.dfbetas:
+        return None
+    facts = InfluentialRows(
+        labels=[row.name for row in m.strays],
+        rows=m.stray_rows,
+        coefficient=m.stray_coefficient,
+        dfbetas=m.stray_dfbetas or 0,
+    )
+    singly = _one_by_one(m, limits)
+    if _rows_warned_of(singly) >= set(m.stray_rows):
+        return singly
+    return Finding("influential-rows", "warning", m.stray_columns or [], facts, "together" if count > 1 else "default")
+
+
+def _one_by_one(m: Influence, limits: Thresholds) -> Finding | None:
+    movers = sorted((row for row in m.rows if abs(row.dfbetas) >= limits.dfbetas), key=lambda row: -abs(row.dfbetas))
+    outlying = [row for row in movers if row.adjusted_p < m.outlier_level]
+    influential = [row for row in outlying if not row.explained_by]
+    if not (rows := influential or outlying or movers):
+        return None
+    facts = InfluentialRows(
+        labels=[row.name for row in rows],
+        rows=[row.row for row in rows],
+        coefficient=rows[0].coefficient,
+        dfbetas=abs(rows[0].dfbetas),
+    )
+    columns = list(dict.fromkeys(name for row in rows for name in row.columns))
+    variant = "default" if influential else rows[0].explained_by or "agreeing"
+    return Finding("influential-rows", "warning" if influential else "info", columns, facts, variant)
+
+
+def _outlier(m: Influence, limits: Thresholds) -> Finding:
+    first = m.strays[0]
+    facts = Outliers(
+        labels=[row.name for row in m.strays],
+        rows=m.stray_rows,
+        distance=abs(first.distance),
+        observed=first.observed,
+        expected=first.expected,
+    )
+    weighs = (m.stray_share or 0) >= limits.outlier_share
+    gross = facts.distance >= (limits.least_outlier_sds if weighs else limits.outlier_sds)
+    return Finding("outlier", "warning" if gross else "info", [], facts, "default" if gross else "mild")
 
 
 def plot(study: Study, m: Influence, findings: list[Finding]) -> dict[str, Chart]:
     fit, numbers = study.fit, study.design.table.row_numbers
     shown = np.union1d(shown_rows(study), np.searchsorted(numbers, [row.row for row in m.rows])).astype(int)
     shown = shown[~fit.pinned[shown]]
-    told = [finding.params for finding in findings if isinstance(finding.params, InfluentialRows)]
+    told = [finding.params for finding in findings if isinstance(finding.params, NamedRows)]
     labels = [label for facts in told for label in facts.labels]
-    named = np.searchsorted(numbers, [row for facts in told for row in facts.rows]).astype(int)
+    named = np.searchsorted(numbers, [row for facts in told for row in facts.rows[: len(facts.labels)]]).astype(int)
     leverage = [
         layer("hline", y=[0], tone="muted"),
         points(fit.leverage[shown], fit.standardised[shown]),
@@ -149,7 +272,24 @@ def plot(study: Study, m: Influence, findings: list[Finding]) -> dict[str, Chart
         *marked(numbers[named], fit.cooks_distance[named], labels),
     ]
     panels = [Panel("leverage", leverage), Panel("cooks", cooks, x_scale="integer")]
-    return {"influence": Chart(panels, {"shown": len(shown_rows(study))})}
+    charts = {"influence": Chart(panels, {"shown": len(shown_rows(study))})}
+    return _without_strays(study) | charts
+
+
+def _without_strays(study: Study) -> dict[str, Chart]:
+    """One-row measures miss a cluster, which stands out only against the fit to the rest."""
+    if (strays := stray_rows(study)) is None or study.family.two_outcomes:
+        return {}
+    rest, shown, rows = strays.rest, shown_rows(strays.rest), strays.rows[:_MOST_LISTED]
+    x, y = study.family.link.mean(strays.predictor)[:_MOST_LISTED], study.design.y[rows]
+    ends = [min(rest.fit.fitted.min(), x.min()), max(rest.fit.fitted.max(), x.max())]
+    layers = [
+        layer("line", ends, ends, tone="second"),
+        points(rest.fit.fitted[shown], rest.design.y[shown]),
+        points(x, y, tone="alert"),
+        *marked(x, y, [study.structure.label(row) for row in rows]),
+    ]
+    return {"strays": Chart([Panel("strays", layers)])}
 
 
 CHECK = Check(

@@ -4,13 +4,15 @@ A merely strong cause leaves the other predictors their effects. A copy of the t
 the others, useful without it, fall idle beside it.
 """
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark
-from reportgen.checks.support.layers import shown_rows
+from reportgen.checks.support.layers import fixed_rows
 from reportgen.checks.support.rates import rate_factors
 from reportgen.model.solvers.factorisation import Factorisation
 from reportgen.model.solvers.significance import f_test
@@ -22,7 +24,8 @@ from reportgen.thresholds import Thresholds
 
 _A_FEW = 4
 # Under these, no default threshold could be reached, so the further fits are not worth their time.
-_WORTH_THE_OTHERS, _WORTH_A_FEW = 0.9, 0.99
+_WORTH_THE_OTHERS, _WORTH_A_FEW, _WORTH_RANGES = 0.9, 0.99, 0.1
+_MOST_RANGES = 20
 
 
 def measure(study: Study) -> Leakage:
@@ -44,9 +47,10 @@ def measure(study: Study) -> Leakage:
         area = study.family.score(response, lead)
         enough = (study.family.events(response.y) or 0) >= limits.leak_events
         return replace(m, auc=max(area, 1 - area) if enough else np.nan)
-    shown = shown_rows(study)
+    shown = fixed_rows(len(response))
     same_order = _in_same_order(lead[shown], response.per_exposure[shown], limits)
     m = _with_the_others(replace(m, same_order=same_order), factors, by_name, limits)
+    m = _with_ranges(m, study, {name: r2 for name, r2 in alone.items() if name in spec.own_columns})
     return replace(m, few=list(dict.fromkeys(column for part in m.few for column in sources[part])))
 
 
@@ -61,6 +65,33 @@ def _each_alone(factors: Factorisation, by_name: dict[str, list[int]]) -> dict[s
 def _in_same_order(x: np.ndarray, y: np.ndarray, limits: Thresholds) -> bool:
     steps = np.diff(y[np.argsort(x, kind="stable")])
     return len(np.unique(x)) >= limits.leak_ordered_values and bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _with_ranges(m: Leakage, study: Study, alone: dict[str, float]) -> Leakage:
+    shown, y = fixed_rows(len(study.design)), study.design.y
+    for name in sorted((name for name in alone if alone[name] >= _WORTH_RANGES), key=lambda name: -alone[name]):
+        values = study.design.table.columns[name].values
+        if _overlap_avoided(values[shown], y[shown]) and (overlap := _overlap_avoided(values, y)):
+            return replace(m, ranged=name, ranged_overlap=overlap, ranged_r2=alone[name])
+    return m
+
+
+def _overlap_avoided(values: np.ndarray, y: np.ndarray) -> float:
+    """Where each value has a range of y to itself: the rows that normal errors would have carried over the borders.
+
+    A strong cause leaves gaps between its groups, and that is near 0. A cut leaves them shoulder to shoulder.
+    """
+    levels, level = np.unique(values, return_inverse=True)
+    if len(levels) > _MOST_RANGES:
+        return 0.0
+    groups = sorted((y[level == k] for k in range(len(levels))), key=np.mean)
+    overlap = 0.0
+    for lower, upper in itertools.pairwise(groups):
+        if lower.max() >= upper.min():
+            return 0.0
+        border = (lower.max() + upper.min()) / 2
+        overlap += sum(len(side) * special.ndtr(-abs(side.mean() - border) / side.std()) for side in (lower, upper))
+    return float(overlap)
 
 
 def _adjusted(r2: float, rows: int, columns: int) -> float:
@@ -111,6 +142,8 @@ def judge(m: Leakage, limits: Thresholds) -> Judgement:
         yield Finding("leakage", "critical", m.columns, Leak(r2=m.r2), variant)
     elif m.r2_of_few is not None and m.r2_of_few >= limits.leak_r2_together:
         yield Finding("leakage", "critical", m.few, Leak(r2=m.r2_of_few), "together")
+    elif m.ranged and (m.ranged_overlap or 0) >= limits.leak_overlap:
+        yield Finding("leakage", "critical", [m.ranged], Leak(r2=m.ranged_r2 or 0), "ranges")
     else:
         yield remark("none")
 

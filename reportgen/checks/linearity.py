@@ -2,7 +2,8 @@
 
 Each predictor is offered its square, and its square with hinges at the quartiles. What looks significant is tested
 again without the most influential row, if that sways the fit, since one stray row is not a curve, and
-against the noise where the curve bends, since an uneven spread is not one either.
+against the noise where the curve bends, since an uneven spread is not one either. A predictor of a
+few whole numbers is also offered a level for each.
 """
 
 from dataclasses import replace
@@ -13,16 +14,25 @@ import numpy as np
 from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, NotApplicable, remark, row_for
 from reportgen.checks.support.curves import (
+    confirmed,
     curve_basis,
     curve_columns,
     lead_columns,
     quartile_knots,
-    retest,
     share_taken,
+    share_that_matters,
 )
-from reportgen.checks.support.layers import equal_bins, is_too_coarse_to_scatter, layer, points, shown_rows, smooth
+from reportgen.checks.support.layers import (
+    equal_bins,
+    fixed_rows,
+    is_too_coarse_to_scatter,
+    layer,
+    points,
+    shown_rows,
+    smooth,
+)
 from reportgen.model.response import ALL_ROWS
-from reportgen.model.solvers.significance import Test
+from reportgen.model.solvers.significance import Test, chi_squared_test
 from reportgen.model.spec.coding import numbers
 from reportgen.results import Chart, Finding, Panel
 from reportgen.results.charts import ChartParams
@@ -38,6 +48,9 @@ _WORTH_CONFIRMING = 0.05
 _PANELS = 3
 _MOST_PANELS = 6
 _POINTS_A_PANEL = 600
+_MOST_CODES = 30
+_ROWS_A_CODE = 4
+_ZIGZAG = 1.2  # the effects' steps add up to this many times their range, where those that run one way give 1
 
 
 def measure(study: Study) -> Linearity:
@@ -57,26 +70,9 @@ def measure(study: Study) -> Linearity:
     )
 
 
-def _confirmed(study: Study, columns: np.ndarray, p: float, share: float) -> tuple[float, float]:
-    """The evidence must hold without a swaying row. That row may be the far end of the curve, or may drown it."""
-    fit = study.fit
-    worst = np.atleast_1d(fit.cooks_distance.argmax())
-    sways = fit.cooks_distance[worst] * fit.rank / fit.excess_variance >= study.settings.thresholds.swaying_dffits**2
-    again, share_again = retest(fit, columns, worst[sways])
-    return max(p, again), max(share, share_again)
-
-
-def _share_that_matters(fixed_dispersion: bool, explained: float, limits: Thresholds) -> float:
-    """Where the dispersion is fixed, most of the deviance is luck, so a weak model sets a lower bar."""
-    if not fixed_dispersion:
-        return limits.curve_share
-    share = explained * limits.curve_share_of_explained
-    return float(np.clip(share, limits.least_curve_share_logistic, limits.curve_share_logistic))
-
-
 def _is_worth_confirming(study: Study, p: float, share: float) -> bool:
     fit, limits = study.fit, study.settings.thresholds
-    enough = _share_that_matters(study.family.fixed_dispersion, fit.explained / fit.deviance, limits)
+    enough = share_that_matters(study.family.fixed_dispersion, fit.explained / fit.deviance, limits)
     return p < max(_WORTH_CONFIRMING, limits.evidence, limits.search_evidence) and share > enough / 2
 
 
@@ -96,7 +92,7 @@ def _reset(study: Study) -> tuple[Test | None, float, float]:
         return None, np.nan, np.nan
     p, share = test.p, share_taken(fit, gain, df)
     if _is_worth_confirming(study, p, share):
-        p, share = _confirmed(study, powers, p, share)
+        p, share = confirmed(study, powers, p, share)
     return test, share, p
 
 
@@ -120,22 +116,59 @@ def _curvature(study: Study) -> list[Curvature]:
             for shape, (gains, dfs) in zip(_SHAPES, offers, strict=True)
             if (test := fit.test_added(float(gains[k]), int(dfs[k])))
         ]
-        found += sorted(shapes, key=lambda row: row.p)[:1]
+        as_levels = _as_levels(study, name)
+        found += [as_levels] if as_levels else sorted(shapes, key=lambda row: row.p)[:1]
     found.sort(key=lambda row: (row.p, -row.share))
     tried, table = len(_SHAPES) * len(found), []
     for rank, row in enumerate(found):
         p, share = row.p, row.share
         if rank < _MOST_CONFIRMED and _is_worth_confirming(study, p * tried, share):
-            columns = curve_columns(study, study.design.matrix.column(lead[row.name]))
-            p, share = _confirmed(study, columns[:, : _SHAPES[row.shape]], p, share)
+            z = study.design.matrix.column(lead[row.name])
+            columns = _levels(z) if row.shape == "levels" else curve_columns(study, z)[:, : _SHAPES[row.shape]]
+            p, share = confirmed(study, columns, p, share)
         table.append(replace(row, share=share, adjusted_p=min(p * tried, 1)))
     return table
+
+
+def _levels(values: np.ndarray) -> np.ndarray:
+    return (values[:, None] == np.unique(values)[2:]).astype(float)
+
+
+def _as_levels(study: Study, name: str) -> Curvature | None:
+    """For whole numbers that behave as a category: their effects zigzag, and a square falls clearly short of them."""
+    fit, column = study.fit, study.design.table.columns[name]
+    start = column.values[fixed_rows(len(study.design))]
+    if column.kind != "numeric" or len(study.spec.own_columns[name]) > 1 or (start[:_MOST_CODES] % 1).any():
+        return None
+    if not 2 < len(np.unique(start)) <= min(_MOST_CODES, len(study.design) / _ROWS_A_CODE):
+        return None
+    codes, level = np.unique(column.values, return_inverse=True)
+    if len(codes) > _MOST_CODES or (codes % 1).any():
+        return None
+    j = study.spec.own_columns[name][0]
+    z, weights = study.design.matrix.column(j), fit.weighted(fit.weighted(np.ones(len(level))))
+    effects = np.bincount(level, weights * (z * fit.coefficients[j] + fit.working_residuals)) / np.bincount(
+        level, weights
+    )
+    steps = np.diff(effects)
+    if np.abs(steps).sum() < _ZIGZAG * np.ptp(effects):
+        return None
+    gain, df = fit.gain_from_columns(fit.weighted(_levels(z)))
+    by_square, df_square = fit.gain_from_columns(fit.weighted(z[:, None] ** 2))
+    beyond = (gain - by_square) / (fit.noise_after(gain, df) or 1)
+    falls_short = chi_squared_test(beyond, df - df_square).p < study.settings.thresholds.search_evidence
+    if not (test := fit.test_added(gain, df)) or not (len(codes) == 3 or (falls_short and by_square < gain / 2)):
+        return None
+    share = share_taken(fit, gain, df)
+    return Curvature(
+        name=name, statistic=test.statistic, df=df, p=test.p, shape="levels", share=share, adjusted_p=np.nan
+    )
 
 
 def _gains(study: Study, at: list[int]) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each shape, the fall in deviance and its df when the design's columns `at` are each given it in turn."""
     matrix, fit = study.design.matrix, study.fit
-    knots = quartile_knots(matrix.take(shown_rows(study))[:, at])
+    knots = quartile_knots(matrix.take(fixed_rows(len(matrix)))[:, at])
 
     def sums(rows: slice, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         basis = curve_basis(x.T[at], knots)
@@ -150,22 +183,25 @@ def _gains(study: Study, at: list[int]) -> list[tuple[np.ndarray, np.ndarray]]:
 
 
 def judge(m: Linearity, limits: Thresholds) -> Judgement:
-    enough = _share_that_matters(m.fixed_dispersion, m.explained_to_unexplained, limits)
+    enough = share_that_matters(m.fixed_dispersion, m.explained_to_unexplained, limits)
     curved = [row for row in m.curvature if row.adjusted_p < limits.search_evidence and row.share >= enough]
     if curved:
         curved.sort(key=lambda row: -row.share)
         columns, facts = [row.name for row in curved], CurveShare(share=curved[0].share)
         dominant = facts.share >= limits.dominant_curve_share
-        yield Finding("nonlinearity", "critical" if dominant else "warning", columns, facts)
+        variant = "codes" if curved[0].shape == "levels" else "default"
+        yield Finding("nonlinearity", "critical" if dominant else "warning", columns, facts, variant)
     elif m.reset_confirmed_p < limits.evidence and m.reset_share >= enough:
         yield Finding("nonlinearity", "warning", [], CurveShare(share=m.reset_share), "overall")
     else:
         rejecting = [row.share for row in m.curvature if row.p * len(_SHAPES) * len(m.curvature) < m.alpha]
         rejecting += [m.reset_share] if m.reset_p < m.alpha else []
-        if not rejecting:
-            yield remark("straight")
+        if max(rejecting, default=0) >= enough:
+            yield remark("weak-evidence", share=max(rejecting))
+        elif m.largest_share >= enough:
+            yield remark("inconclusive")
         else:
-            yield remark("slight" if max(rejecting) < enough else "weak-evidence", share=max(rejecting))
+            yield remark("slight" if rejecting else "straight", share=max(rejecting, default=0))
 
 
 def plot(study: Study, m: Linearity, findings: list[Finding]) -> dict[str, Chart]:
@@ -218,5 +254,11 @@ def _partial(study: Study, name: str, binned: bool) -> Panel:
 
 
 CHECK = Check(
-    record=Linearity, access=Access.COEFFICIENTS, needs=(needs.residuals,), measure=measure, judge=judge, plot=plot
+    record=Linearity,
+    access=Access.COEFFICIENTS,
+    needs=(needs.residuals,),
+    measure=measure,
+    judge=judge,
+    plot=plot,
+    yields_to_rows=True,
 )

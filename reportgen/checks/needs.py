@@ -21,6 +21,11 @@ def normal_errors(study: Study) -> Note | None:
     return None if study.family.normal_errors else Note("not-assumed")
 
 
+def free_target(study: Study) -> Note | None:
+    """One that the model takes for a measurement."""
+    return None if study.family.normal_errors else Note("other-family")
+
+
 def two_outcomes(study: Study) -> Note | None:
     return None if study.family.two_outcomes else Note("other-family")
 

@@ -14,6 +14,7 @@ from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark, row_for
 from reportgen.checks.support.curves import NO_ROWS, missed_curve
 from reportgen.checks.support.layers import layer
+from reportgen.checks.support.powers import best_power, needs_another_scale
 from reportgen.checks.support.spread import local_spread
 from reportgen.model.solvers.significance import chi_squared_test
 from reportgen.results import Chart, Finding, Panel
@@ -42,6 +43,7 @@ def measure(study: Study) -> Normality:
     omnibus = chi_squared_test(stats.normaltest(residuals).statistic if rows >= _FEWEST_OMNIBUS_ROWS else np.nan, 2)
     core_skew, core_kurtosis = _core_shape(residuals)
     return Normality(
+        **vars(best_power(study)),
         shapiro_w=w,
         shapiro_p=shapiro.p,
         jarque_bera=jarque_bera.statistic,
@@ -93,15 +95,18 @@ def _explanation(study: Study) -> Literal["curve", "uneven"] | None:
 def judge(m: Normality, limits: Thresholds) -> Judgement:
     p = m.jarque_bera_p if np.isnan(m.shapiro_p) else m.shapiro_p
     fault = _fault(m.core_skew, m.core_kurtosis, limits)
-    if p < limits.evidence and fault and m.explained_by:
+    is_clear = p < (m.alpha if needs_another_scale(m, limits) else limits.evidence_on(m.rows))
+    if is_clear and fault and m.explained_by:
         yield remark("curve" if m.explained_by == "curve" else "uneven")
-    elif p < limits.evidence and fault:
+    elif is_clear and fault:
         facts = ResidualShape(skew=m.skew, kurtosis=m.kurtosis, many_rows=m.rows >= limits.many_rows)
         yield Finding("non-normal", "warning", [], facts, fault)
-    elif any(row.p < m.alpha for row in m.tests):
-        yield remark("weak-evidence" if fault else "slight")
-    else:
+    elif m.least_p >= m.alpha:
         yield remark("inconclusive" if m.rows < limits.normality_rows else "normal")
+    elif fault:
+        yield remark("weak-evidence")
+    else:
+        yield remark("outermost" if _fault(m.skew, m.kurtosis, limits) else "slight")
 
 
 def plot(study: Study, m: Normality, findings: list[Finding]) -> dict[str, Chart]:
@@ -136,4 +141,5 @@ CHECK = Check(
     measure=measure,
     judge=judge,
     plot=plot,
+    yields_to_rows=True,
 )

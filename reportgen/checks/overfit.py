@@ -9,7 +9,6 @@ from reportgen.checks.base import Check, Judgement, remark
 from reportgen.checks.support.layers import layer
 from reportgen.errors import ReportgenError
 from reportgen.model.parallel import thread_map
-from reportgen.model.solvers.least_squares import LeastSquaresFit
 from reportgen.model.validation.scores import standard_error
 from reportgen.results import Chart, Finding, Panel
 from reportgen.results.facts import ScoreGap
@@ -24,12 +23,13 @@ from reportgen.results.measurements.prediction import (
 from reportgen.study import Access, Study
 from reportgen.thresholds import Thresholds
 
+_PAIRED_ROWS = 200
+
 
 def measure(study: Study) -> Overfit:
     fit, folds, family, validation = study.fit, study.folds, study.family, study.validation
     response, score = study.design.response, validation.score
     train_score = family.score(response, fit.fitted)
-    lift, lift_se = score.gain_over(validation.scorer.baseline)
 
     def fold_row(k: int) -> FoldScore:
         trained, rows = folds.mask(folds.outer[k].train), len(validation.scorer.test_rows[k])
@@ -37,7 +37,7 @@ def measure(study: Study) -> Overfit:
         return FoldScore(name=str(k + 1), rows=rows, train_score=own, cv_score=score.by_fold[k])
 
     return Overfit(
-        **vars(_left_out_errors(study, fit) if isinstance(fit, LeastSquaresFit) else _fold_errors(study)),
+        **vars(_unseen_error(study)),
         **vars(_further_scores(study)),
         **vars(_holdout(study)),
         **vars(_test(study)),
@@ -46,37 +46,54 @@ def measure(study: Study) -> Overfit:
         cv_se=standard_error(score.by_fold),
         gap=train_score - score.value,
         chance_score=family.chance_score,
-        beats_baseline=bool(lift > np.nan_to_num(lift_se) and not np.isnan(score.value)),
         fold_kind=folds.kind,
         small_folds=validation.scorer.small_folds,
         columns_per_row=len(fit.columns) / len(response),
-        folds=thread_map(fold_row, range(len(folds.outer)), len(response)),
+        folds=thread_map(fold_row, range(len(folds.outer)), len(response)) if study.is_reported else [],
     )
 
 
-def _fold_errors(study: Study) -> UnseenError:
-    loss = study.family.loss
-    ratio = loss(*study.held_out).mean() / max(loss(study.design.y, study.fit.fitted).mean(), 1e-12)
-    return UnseenError(judged_score=study.validation.score.value, error_ratio=ratio)
-
-
-def _left_out_errors(study: Study, fit: LeastSquaresFit) -> UnseenError:
+def _unseen_error(study: Study) -> UnseenError:
     """Where rows are interchangeable this is leave-one-out, so that neither the seed nor the rows' order has a say."""
-    y, scorer = study.design.y, study.validation.scorer
-    if study.folds.kind == "shuffled" and not fit.saturated:
-        rows, unseen = np.arange(len(y)), fit.left_out_residuals**2
+    fit, family, response, validation = study.fit, study.family, study.design.response, study.validation
+    left_out = None if fit.saturated or fit.diverging.any() else fit.left_out_means
+    if left_out is not None and study.folds.kind in ("shuffled", "stratified"):
+        rows, unseen = np.arange(len(response)), family.loss(response.y, left_out)
+        score = _left_pair_auc(study) if family.two_outcomes else family.score(response, left_out)
+        beats_baseline = unseen.mean() < family.null_loss(response)
     else:
-        rows, unseen = scorer.tested, study.family.loss(*study.held_out)
-    seen, floor = fit.residuals[rows] ** 2, 1e-12 * y.var()
-    worst = (unseen - seen).argmax()
+        rows, unseen, score = validation.scorer.tested, family.loss(*study.held_out), validation.score.value
+        lift, lift_se = validation.score.gain_over(validation.scorer.baseline)
+        beats_baseline = lift > np.nan_to_num(lift_se) and not np.isnan(score)
+    own, floor = family.loss(response.y, fit.fitted), 1e-12 * family.null_loss(response)
+    worst = (unseen - own[rows]).argmax()
     others = np.arange(len(rows)) != worst
     return UnseenError(
-        judged_score=1 - unseen.mean() / scorer.null_loss,
-        error_ratio=unseen.mean() / max(np.mean(fit.residuals**2), floor),
-        error_ratio_of_others=unseen[others].sum() / max(seen[others].sum(), floor),
+        judged_score=score,
+        beats_baseline=bool(beats_baseline),
+        error_ratio=unseen.mean() / max(own.mean(), floor),
+        error_ratio_of_others=unseen[others].sum() / max(own[rows][others].sum(), floor),
         worst_row=study.structure.label(rows[worst]),
-        loo_r2=np.nan if fit.saturated else 1 - np.mean(fit.left_out_residuals**2) / y.var(),
+        loo_r2=(np.nan if left_out is None else family.score(response, left_out)) if family.least_squares else None,
     )
+
+
+def _left_pair_auc(study: Study) -> float:
+    """The AUC, less what it loses when each pair is ranked by a fit without both rows (Airola and others, 2011).
+
+    Leaving out single rows would part equal ones, and always the wrong way round.
+    """
+    fit, y = study.fit, study.design.y
+    rng = np.random.default_rng(0)
+    events, others = (rng.permutation(np.flatnonzero(y == outcome))[:_PAIRED_ROWS] for outcome in (1, 0))
+    a, b = (study.design.matrix.take(rows) @ fit.whitener for rows in (events, others))
+    pull, shared = np.where(fit.pinned, 0, (y - fit.fitted) / (1 - fit.leverage)), a @ b.T
+    lead = fit.linear_predictor[events, None] - fit.linear_predictor[others]
+    lost = (np.sum(a**2, axis=1)[:, None] - shared) * pull[events, None] - (np.sum(b**2, axis=1) - shared) * pull[
+        others
+    ]
+    optimism = np.mean(np.sign(lead.round(9)) - np.sign((lead - lost).round(9))) / 2
+    return study.family.score(study.design.response, fit.fitted) - float(optimism)
 
 
 def _further_scores(study: Study) -> FurtherScores:
@@ -153,21 +170,23 @@ def judge(m: Overfit, limits: Thresholds) -> Judgement:
     gap = m.train_score - max(m.judged_score, m.chance_score)
     ample = m.columns_per_row * limits.ample_rows_per_coefficient <= 1
     one_row = ample and m.error_ratio_of_others is not None and m.error_ratio_of_others < limits.mild_overfit_ratio
-    if overfits(gap, m.error_ratio, limits) and not one_row:
-        lost_most = m.train_score - m.judged_score > limits.critical_overfit_share * (m.train_score - m.chance_score)
-        # With rows to spare, a gap under ordered or grouped folds comes from the structure, not from too many terms.
-        structural = m.fold_kind in ("ordered", "grouped") and m.columns_per_row * limits.spare_rows_per_coefficient < 1
+    lost_most = m.train_score - m.judged_score > limits.critical_overfit_share * (m.train_score - m.chance_score)
+    # With rows to spare, a gap under ordered or grouped folds comes from the structure, not from too many terms.
+    structural = m.fold_kind in ("ordered", "grouped") and m.columns_per_row * limits.spare_rows_per_coefficient < 1
+    thin = m.columns_per_row * limits.thin_rows_per_coefficient >= 1
+    beyond_chance = thin or structural or lost_most or m.error_ratio >= limits.sure_overfit_ratio
+    if overfits(gap, m.error_ratio, limits) and beyond_chance and not one_row:
         yield Finding(
             "overfit", "critical" if lost_most else "warning", [], facts, m.fold_kind if structural else "default"
         )
     elif _fails_on_test_table(m, limits):
         yield Finding("overfit", "warning", [], replace(facts, score=m.test_score), "test")
-    elif overfits(gap, m.error_ratio, limits):
+    elif overfits(gap, m.error_ratio, limits) and one_row:
         yield Finding("overfit", "info", [], replace(facts, label=m.worst_row), "one-row")
     elif gap >= limits.overfit_gap and m.error_ratio >= limits.mild_overfit_ratio:
         yield Finding("overfit", "info", [], facts, "mild")
     else:
-        yield remark("weak" if m.cv_score < m.chance_score and m.gap >= limits.overfit_gap else "holds")
+        yield remark("weak" if not m.beats_baseline or (lost_most and m.gap >= limits.overfit_gap) else "holds")
     yield remark("scores")
     if m.holdout_score is not None:
         yield remark("holdout")

@@ -3,6 +3,7 @@
 The judgement comes from `support.spread`, which says where the spread changes.
 """
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -11,7 +12,8 @@ from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark, row_for
 from reportgen.checks.support.curves import standardised_fit
 from reportgen.checks.support.layers import points, shown_rows, smooth
-from reportgen.checks.support.spread import is_uneven, strongest_driver
+from reportgen.checks.support.powers import best_power, needs_another_scale
+from reportgen.checks.support.spread import along_the_fit, is_uneven, strongest_driver
 from reportgen.model.solvers.factorisation import RANK_TOLERANCE, independent_columns, triangle
 from reportgen.model.solvers.significance import Test, chi_squared_test
 from reportgen.results import Chart, Finding, Panel
@@ -21,6 +23,7 @@ from reportgen.study import Access, Study
 from reportgen.thresholds import Thresholds
 
 _MOST_WHITE_WORK = 1e9  # rows times columns squared
+_NO_WHITE: tuple[Literal["fitted"], Test] = ("fitted", Test(np.nan, 0, np.nan))
 
 
 def measure(study: Study) -> Variance:
@@ -30,9 +33,17 @@ def measure(study: Study) -> Variance:
     explained = np.sum((factors.design.matrix.cross(squares) @ factors.whitener) ** 2)
     total = max(float(squares @ squares), 1e-20 * study.fit.deviance**2 / rows)
     breusch_pagan = chi_squared_test(rows * explained / total, len(factors.kept) - 1)
-    form, white = _white(study, squares / np.sqrt(total))
-    driver = strongest_driver(study)
+    form, white = _white(study, squares / np.sqrt(total)) if study.is_reported else _NO_WHITE
+    driver, power = strongest_driver(study), best_power(study)
+    # With Box and Cox's test behind it, the place where a wrong scale shows needs no allowance for a search.
+    if needs_another_scale(power, limits := study.settings.thresholds) and not is_uneven(
+        driver.p, driver.ratio, limits
+    ):
+        level = along_the_fit(study)
+        if level.p < study.settings.alpha and level.ratio >= limits.spread_ratio:
+            driver = replace(level, p=min(level.p, power.box_cox_p or 0))
     return Variance(
+        **vars(power),
         breusch_pagan=breusch_pagan.statistic,
         breusch_pagan_p=breusch_pagan.p,
         white=white.statistic,
@@ -75,8 +86,14 @@ def judge(m: Variance, limits: Thresholds) -> Judgement:
         yield Finding("heteroscedasticity", "warning", m.driver_columns, facts)
     elif m.straightened:
         yield remark("curve")
+    elif np.isnan(m.spread_ratio):
+        yield remark("unmeasured")
+    elif m.spread_ratio >= limits.spread_ratio and min(m.spread_p, m.breusch_pagan_p, m.white_p) < m.alpha:
+        yield remark("weak-evidence")
+    elif m.spread_ratio >= limits.spread_ratio:
+        yield remark("inconclusive")
     elif m.breusch_pagan_p < m.alpha or m.white_p < m.alpha:
-        yield remark("slight" if m.spread_p < limits.search_evidence else "weak-evidence")
+        yield remark("slight")
     else:
         yield remark("even")
 
@@ -94,4 +111,5 @@ CHECK = Check(
     measure=measure,
     judge=judge,
     plot=plot,
+    yields_to_rows=True,
 )

@@ -124,4 +124,5 @@ CHECK = Check(
     measure=measure,
     judge=judge,
     judges_remedies=False,
+    can_warn=False,
 )

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from reportgen.api import Audit
     from reportgen.results import CheckResult, ModelSummary
 
-_STEPS = 20  # the checks, the two stages of advice, and writing; counting them would load the statistics
+_STEPS = 25  # the checks, the three stages of advice, and writing; counting them would load the statistics
 
 
 @click.command(cls=GroupedCommand)

@@ -17,6 +17,9 @@ FEW_LEVELS = 10
 MANY_LEVELS = 50
 MOST_CHOSEN_LEVELS = 200
 ROWS_PER_LEVEL = 20
+FEWEST_GROUPS = 5
+# A quantity's effect runs one way. Above this rank correlation with the target's means, a column is taken for one.
+_STEADY_TREND = 0.8
 
 _ID_NAME = re.compile(
     r"(^| )((row|user|cust|customer|client|case|subj|subject|student|emp|order|item|uu|gu)?id|identifier|rownames?)$"
@@ -27,6 +30,21 @@ _SERIAL_NAME = re.compile(
     r"(^| )(no|nr|num|number|index|idx|key|code|row|obs|case|serial|seq|record|subject)$|^$|(번호|연번|순번)$"
 )
 _ORDERED_NAME = re.compile(r"(^| )(year|yr|quarter|month|week|day|hour|time|t|trend|period|age|dose|rank)s?$|[연년]도$")
+_SUBJECT_NAME = re.compile(
+    r"(^| )(subj|subject|participant|patient|respondent)( (no|nr|num|number))?$|(피험자|참가자|환자)$"
+)
+_GROUP_NAME = re.compile(
+    r"(^| )(person|student|pupil|child|mother|worker|employee|customer|user|player|rater|judge|doctor|teacher|animal"
+    r"|rat|mouse|chick|cow|dog|plant|tree|seed|herd|litter|brood|cage|family|household|school|class|classroom|hospital"
+    r"|clinic|cent(er|re)|site|lab|store|shop|branch|firm|company|team|village|town|city|county|district|region|state"
+    r"|province|country|station|plot|block|batch|machine|operator|cluster|group)( (no|nr|num|number))?$"
+    r"|(학교|학급|병원|지점|매장|기업|회사|지역|집단|가구)(번호)?$"
+)
+_PERIOD_NAMES = (  # the longest period first
+    re.compile(r"(^| )(year|yr|fy|period|wave)$|[연년]도$|^[연년]$|(시점|기간)$"),
+    re.compile(r"(^| )(quarter|qtr|month|week)$|^월$|(분기|주차)$"),
+    re.compile(r"(^| )(day|hour|time|t|trend|date|timestamp)$|^일$|(날짜|일자|일시|일차)$"),
+)
 _DATE_NAME = re.compile(r"(^| )(date|datetime|timestamp|datum|fecha)( |$)|(날짜|일자|일시)$")
 # Dates from about 1955 to 2100 as a spreadsheet's day numbers, as 20240131, and as Unix seconds and milliseconds.
 _DATE_RANGES = ((20_000, 73_000), (19_550_101, 21_000_101), (3e8, 4.1e9), (3e11, 4.1e12))
@@ -52,6 +70,8 @@ def choose_predictors(
         if not reason and column.name not in forced:
             if column.kind == "numeric":
                 reason = _numeric_date(column) or _numeric_label(column, headerless)
+                if not reason and is_group_code(column, table, target):
+                    reason = Note("code", {"levels": len(np.unique(values[~np.isnan(values)]))})
             else:
                 reason = _not_a_factor(column, values)
         if reason:
@@ -106,6 +126,48 @@ def _is_named_as_label(name: str, headerless: bool) -> bool:
     words = _words(name)
     unnamed = not headerless and PLACEHOLDER.fullmatch(name)
     return bool(unnamed or _ID_NAME.search(words) or _SERIAL_NAME.search(words))
+
+
+def period_rank(name: str) -> int | None:
+    """0 for a name like year, 1 for one like month and 2 for one like day; None for any other."""
+    words = _words(name)
+    return next((rank for rank, pattern in enumerate(_PERIOD_NAMES) if pattern.search(words)), None)
+
+
+def is_group_code(column: Column, table: Table, target: str) -> bool:
+    """Whether repeating whole numbers say whose each row is. That takes a name for it, or the layout of a panel."""
+    words, start = _words(column.name), column.values[:PROOF_ROWS]
+    is_subject = any(pattern.search(words) for pattern in (_SUBJECT_NAME, _ID_NAME, _CODE_NAME))
+    named = is_subject or _GROUP_NAME.search(words)
+    if (start % 1 > 0).any() or not (named or (start[1:] == start[:-1]).mean() >= 0.5):
+        return False
+    values = column.values[~column.missing]
+    codes, group = np.unique(values, return_inverse=True)
+    if (values % 1 > 0).any() or not (3 if is_subject else FEWEST_GROUPS) <= len(codes) <= len(values) / 2:
+        return False
+    if is_subject:
+        return True
+    if not named and (_ORDERED_NAME.search(words) or not _is_panel_unit(column, codes, table, target)):
+        return False
+    outcome = table.columns[target].values[~column.missing]
+    return outcome.dtype.kind == "M" or not _trends_steadily(group, outcome.astype(float))
+
+
+def _is_panel_unit(column: Column, codes: np.ndarray, table: Table, target: str) -> bool:
+    """Numbered without gaps, each in one run of rows, through which another column counts off the same steps."""
+    within = column.values[1:] == column.values[:-1]
+    if len(codes) < FEW_LEVELS or np.count_nonzero(~within) != len(codes) - 1 or np.ptp(codes) + 1 != len(codes):
+        return False
+    others = (c.values for name, c in table.columns.items() if name != target and c.kind == "numeric")
+    return any((np.diff(v)[within] > 0).all() and len(np.unique(v)) <= 2 * len(v) / len(codes) for v in others)
+
+
+def _trends_steadily(group: np.ndarray, outcome: np.ndarray) -> bool:
+    known = ~np.isnan(outcome)
+    sizes = np.bincount(group[known])
+    means = np.bincount(group[known], outcome[known])[sizes > 0] / sizes[sizes > 0]
+    ranks = np.argsort(np.argsort(means))
+    return len(means) > 2 and bool(abs(np.corrcoef(ranks, np.arange(len(means)))[0, 1]) >= _STEADY_TREND)
 
 
 def _numeric_date(column: Column) -> Note | None:

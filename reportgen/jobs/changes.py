@@ -29,7 +29,7 @@ def with_changes(audit: Audit, previous: AuditRecord, settings: Settings) -> Aud
     outcome = guarded(lambda: _compare(previous, audit, settings))
     checks = audit.checks | {"changes": outcome.result}
     findings = worst_first([*audit.findings, *outcome.findings])
-    verdicts, causes = give_verdicts(findings, checks)
+    verdicts, causes = give_verdicts(findings, checks, audit.thresholds)
     return replace(audit, checks=checks, findings=findings, verdicts=verdicts, verdict_causes=causes)
 
 

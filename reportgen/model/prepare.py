@@ -1,6 +1,5 @@
 """From a table and the options to the design of one model: which columns, which rows, and why not the others."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,9 +8,11 @@ import pandas as pd
 from reportgen.data.limits import MAX_LEVELS
 from reportgen.data.reading import read_table
 from reportgen.data.roles import choose_predictors
-from reportgen.data.table import Column, Table
+from reportgen.data.table import Table
 from reportgen.errors import Phrase, ReportgenError
 from reportgen.model.design import Design
+from reportgen.model.differences import Changes, named_changes, with_changes
+from reportgen.model.evident import sorts_by_time, with_evident_structure
 from reportgen.model.response import Response
 from reportgen.model.rows import blank_as_level, usable_rows
 from reportgen.model.set_aside import set_aside
@@ -27,7 +28,6 @@ from reportgen.results.data import Role
 from reportgen.settings import Settings
 
 FEWEST_ROWS = 3
-_FEWEST_EVIDENT_DATES = 10
 _ROLE_OPTIONS: tuple[Role, ...] = ("id", "group", "time", "exposure")
 
 
@@ -44,19 +44,27 @@ class TestTable:
 class Inputs:
     """What only the user's own model has: the table as read, and what to compare the model with."""
 
-    whole: Table
+    as_read: Table
+    whole: Table  # with the --categorical columns as categories, and a column for each diff()
+    changes: Changes
     summary: DataSummary
     reduced: Formula | None
     test: TestTable | None
+    test_frame: pd.DataFrame | None  # where the test table was given as one
 
 
 def prepare(table: Table, settings: Settings, test: pd.DataFrame | None = None) -> tuple[Design, Roles, Inputs]:
     """`test` stands in for the file that the settings name."""
-    forced = {table.column(name).name for name in settings.categorical}
+    as_read, forced = table, {table.column(name).name for name in settings.categorical}
     table = _with_categories(table, forced)
     named = {role: table.column(name).name for role in _ROLE_OPTIONS if (name := getattr(settings, role))}
     roles, exposure = Roles(named.get("time"), named.get("group"), named.get("id")), named.get("exposure")
-    formula, reasons = _choose_formula(table, settings, set(named.values()), forced)
+    if roles.time and not sorts_by_time(time := table.columns[roles.time]):
+        raise ReportgenError("time-order-unclear", name=time.name, labels=time.levels[:3])
+    (text, changes), (reduced, _) = (named_changes(each or "", table) for each in (settings.formula, settings.reduced))
+    table = with_changes(table, changes, roles)
+    formula, reasons = _choose_formula(table, text, settings, {*named.values(), *changes}, forced)
+    reasons |= {name: Note("differenced") for factor in changes.values() for name in factor.columns}
     if exposure in formula.target.columns:
         raise ReportgenError("exposure-is-target", name=exposure)
 
@@ -67,10 +75,7 @@ def prepare(table: Table, settings: Settings, test: pd.DataFrame | None = None) 
         blanks = int(table.columns[emptiest].missing.sum())
         cause = Phrase("blank-in-rows", name=emptiest, blanks=blanks, rows=len(table)) if blanks else None
         raise ReportgenError("too-few-complete-rows", fewest=FEWEST_ROWS, rows=len(used), cause=cause)
-    if roles.time:
-        _require_time_order(table.columns[roles.time])
-    else:
-        roles = replace(roles, evident_time=_evident_time(used))
+    roles = with_evident_structure(roles, used, formula)
 
     target = choose_target(formula.target, used, settings, exposure)
     codings = {factor: _usable_coding(factor, used) for factor in formula.factors}
@@ -82,10 +87,13 @@ def prepare(table: Table, settings: Settings, test: pd.DataFrame | None = None) 
         raise ReportgenError("no-predictor-varies")
 
     inputs = Inputs(
+        as_read=as_read,
         whole=table,
-        summary=summarise_data(table, design, {name: role for role, name in named.items()}, reasons, left_out),
-        reduced=parse_formula(settings.reduced, table, formula) if settings.reduced else None,
-        test=_test_table(test, design, settings) if settings.test else None,
+        changes=changes,
+        summary=summarise_data(table, design, {n: role for role, n in named.items()}, reasons, left_out, changes),
+        reduced=parse_formula(reduced, table, formula) if reduced else None,
+        test=_test_table(test, design, settings, changes, roles) if settings.test else None,
+        test_frame=test,
     )
     if inputs.reduced:
         _require_smaller(inputs.reduced, formula)
@@ -106,7 +114,7 @@ def _with_categories(table: Table, names: set[str]) -> Table:
 
 
 def _choose_formula(
-    table: Table, settings: Settings, structural: set[str], forced: set[str]
+    table: Table, text: str, settings: Settings, structural: set[str], forced: set[str]
 ) -> tuple[Formula, dict[str, Note]]:
     """The formula, and the reason for each column that was set aside."""
     reasons = {table.column(name).name: Note("dropped") for name in settings.drop}
@@ -114,10 +122,8 @@ def _choose_formula(
     if settings.by:
         reasons[table.column(settings.by).name] = Note("segment")
     reserved = structural | set(reasons)
-    if settings.formula:
-        formula = parse_formula(settings.formula, table, [n for n in table.columns if n not in reserved]).without(
-            dropped
-        )
+    if text:
+        formula = parse_formula(text, table, [n for n in table.columns if n not in reserved]).without(dropped)
     elif settings.target:
         target = table.column(settings.target).name
         if table.columns[target].missing.all():
@@ -133,22 +139,6 @@ def _choose_formula(
     return formula, reasons
 
 
-def _require_time_order(column: Column) -> None:
-    """Labels sort by time only when they share one shape that leads with its largest unit, as 2024Q1 does."""
-    if column.kind in ("numeric", "date"):
-        return
-    shapes = {re.sub(r"\d", "0", level) for level in column.levels}
-    if len(shapes) > 1 or not re.fullmatch(r"[^0]*(0{4}.*|0+[^0]*)", shapes.pop() if shapes else ""):
-        raise ReportgenError("time-order-unclear", name=column.name, labels=column.levels[:3])
-
-
-def _evident_time(table: Table) -> str | None:
-    dates = [column for column in table.columns.values() if column.kind == "date"]
-    if len(dates) != 1 or dates[0].missing.mean() > 0.05 or len(np.unique(dates[0].values)) < _FEWEST_EVIDENT_DATES:
-        return None
-    return dates[0].name
-
-
 def _require_smaller(reduced: Formula, full: Formula) -> None:
     if reduced.target != full.target:
         raise ReportgenError("reduced-other-target", target=full.target.name)
@@ -158,13 +148,15 @@ def _require_smaller(reduced: Formula, full: Formula) -> None:
         raise ReportgenError("reduced-empty")
 
 
-def _test_table(frame: pd.DataFrame | None, design: Design, settings: Settings) -> TestTable:
+def _test_table(
+    frame: pd.DataFrame | None, design: Design, settings: Settings, changes: Changes, roles: Roles
+) -> TestTable:
     try:
         source = str(settings.test) if frame is None else frame
         whole = read_table(source, replace(settings, sheet=None, query=None))
         if settings.by:
             whole = _in_same_segments(whole, design.table, settings.by)
-        table = _scorable_rows(whole, design.spec)
+        table = _scorable_rows(with_changes(whole, changes, roles), design.spec)
         if len(table) < 2:
             raise ReportgenError("test-too-few-rows")
         design.spec.encode(table)  # so that a value the formula can't take is refused here, with its cause

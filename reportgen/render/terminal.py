@@ -8,13 +8,16 @@ from pathlib import Path
 
 import click
 
+from reportgen.render.compose.commands import as_typed
 from reportgen.render.compose.context import Context
 from reportgen.render.compose.findings import said, title_of
-from reportgen.render.compose.front import model_facts
+from reportgen.render.compose.front import assumptions, model_facts, verdict_card
+from reportgen.render.compose.next_step import next_command, promise
 from reportgen.render.compose.segments import skipped_sentences
 from reportgen.render.document import plain
 from reportgen.render.wording import Wording, spans
 from reportgen.results import FINDING_CODES, QUESTIONS, AuditRecord
+from reportgen.results.measurements.advice import Mending
 from reportgen.results.measurements.prediction import Overfit
 from reportgen.results.measurements.runs import Segments
 from reportgen.thresholds import Thresholds
@@ -60,6 +63,10 @@ def _model_lines(context: Context) -> list[str]:
         verdict = getattr(audit.verdicts, question)
         word = click.style(wording.line(f"terminal.verdicts.{verdict}"), fg=_COLOURS[verdict], bold=True)
         lines.append(f"{wording.line(f'terminal.{question}')} {word}")
+        if verdict == "sound" and question == "coefficients":
+            lines += [_wrapped(plain(spans(sentence)), "  ") for sentence in assumptions(wording, audit)]
+        elif verdict != "sound" and not audit.verdict_causes[question]:
+            lines.append(_wrapped(plain(verdict_card(wording, audit, question).reason), "  "))
     for finding in audit.findings:
         if finding.reaches("warning"):
             severity = click.style(
@@ -68,6 +75,10 @@ def _model_lines(context: Context) -> list[str]:
             muted = f" {wording.line('terminal.muted')}" if finding.muted else ""
             lines += ["", f"  {severity} {harmless(title_of(wording, finding))} [{finding.code}]{muted}"]
             lines.append(_wrapped(plain(spans(said(wording, finding, "found"))), "    "))
+    if m := audit.measured(Mending):
+        # The command is never wrapped, so that it can be pasted.
+        command = harmless(next_command(context, m, as_typed(audit.data.source)))
+        lines += ["", _wrapped(wording.line("terminal.next", promise=plain(promise(context, m)))), f"  {command}"]
     return lines
 
 

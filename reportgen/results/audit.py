@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from reportgen.results.charts import Chart
 from reportgen.results.data import DataSummary
+from reportgen.results.measurements.advice import NextStep
 from reportgen.results.model import ModelSummary
 from reportgen.results.notes import Finding, Note
 from reportgen.results.record import Measurement
@@ -73,6 +74,7 @@ class AuditRecord:
     verdict_causes: dict[Question, list[FindingCode]]  # for each verdict, the findings behind it
     findings: list[Finding]  # worst first
     checks: dict[str, CheckResult]
+    next_step: NextStep | None = None
 
     def measured(self, record: type[M]) -> M | None:
         return measured(self.checks, record)

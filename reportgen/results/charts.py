@@ -14,6 +14,7 @@ class ChartParams(TypedDict, total=False):
     """What the words of a chart, or of one panel, may need."""
 
     column: str
+    other: str  # a second column
     shown: int  # the rows that are plotted as points
     drawn: int  # the terms that are drawn, of the `total`
     first: int  # the rows of a series that are drawn, of the `total`

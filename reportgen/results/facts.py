@@ -13,6 +13,11 @@ class Facts(Record):
         """As in the JSON, and as a check's metrics are read."""
         return self.as_dict()[name]
 
+    @property
+    def inflates_score(self) -> bool:
+        """Whether the cross-validated score is too high because of it."""
+        return False
+
 
 class Leak(Facts):
     r2: Number
@@ -58,11 +63,54 @@ class CurveShare(Facts):
     share: Number
 
 
-class InfluentialRows(Facts):
-    labels: list[str]
+class Product(Facts):
+    terms: list[str]
+    share: Number
+
+
+class NamedRows(Facts):
+    labels: list[str]  # of the leading rows
     rows: list[int]
+
+
+class InfluentialRows(NamedRows):
     coefficient: str
     dfbetas: Number
+
+
+class Outliers(NamedRows):
+    distance: Number  # of the first from the other rows' fit, in standard deviations
+    observed: Number
+    expected: Number
+
+
+class Confounder(Facts):
+    column: str
+    coefficient: str
+    before: Number  # as the model's effects are read: a difference, or a ratio
+    after: Number
+    p_after: Number
+
+
+class SharedTrend(Facts):
+    time: str
+    p: Number  # of the first column's link, once the trend is taken out
+
+
+class Pile(Facts):
+    value: float
+    count: int
+    share: float
+
+
+class Misfit(Facts):
+    """Of a target that is no measurement. The sentences tell each harm that is not None."""
+
+    lowest: float
+    highest: float
+    impossible_share: float | None = None
+    end_share: float | None = None
+    spread_ratio: float | None = None
 
 
 class Inflation(Facts):
@@ -79,6 +127,13 @@ class Inflation(Facts):
 class ErrorCorrelation(Facts):
     correlation: Number
     time_given: bool | None = None
+    group_given: bool | None = None
+    groups: int | None = None
+
+    @property
+    def inflates_score(self) -> bool:
+        """Random folds put related rows on both sides."""
+        return self.time_given is False or self.group_given is False
 
 
 class UnevenSpread(Facts):

@@ -48,6 +48,7 @@ class StoredSpec(Record):
     kinds: dict[str, ColumnKind]  # how each of the table's columns was read
     blanks_are_levels: bool
     polynomials: dict[str, PolynomialBasis]  # by factor
+    means: dict[str, float] | None = None  # of each column inside center()
     names: list[str]  # of the model's columns, each of which is standardised as (value - centre) / scale
     centre: list[float]
     scale: list[float]

@@ -6,6 +6,19 @@ from typing import Any, TypedDict
 from reportgen.results.facts import Facts
 from reportgen.results.registry import FINDINGS, SEVERITIES, FindingCode, FindingKind, Severity
 
+# Remarks that keep a check from showing as passed. Some say that a flaw is large but unproven, and some that it is
+# another finding's doing.
+UNPROVEN = ("inconclusive", "weak-evidence", "weak", "unmeasured", "outermost", "related-rows")
+# Remarks that any of several checks may make, on taking a second look.
+ON_A_SECOND_LOOK = ("stray-rows", "behind-rows", "behind-shape", "related-rows")
+STRAY_ROWS, BEHIND_STRAY_ROWS, BEHIND_A_SHAPE, RELATED_ROWS = ON_A_SECOND_LOOK
+EXPLAINED_BY: dict[str, tuple[FindingCode, ...]] = {
+    STRAY_ROWS: ("influential-rows", "outlier"),
+    "outermost": ("influential-rows", "outlier"),
+    "curve": ("nonlinearity", "interaction"),
+    "uneven": ("heteroscedasticity",),
+}
+
 
 class RemarkParams(TypedDict, total=False):
     """What a check's remark may need beyond its measurement."""

@@ -14,16 +14,16 @@ Question = Literal["coefficients", "predictions"]
 QUESTIONS: tuple[Question, ...] = ("coefficients", "predictions")
 
 # Under "full" a warning means caution and a critical finding unreliable. "caution" never goes further than caution,
-# and "fatal" always does.
-Weight = Literal["full", "caution", "fatal"]
+# "fatal" always does, and "if-critical" means caution for a critical finding only.
+Weight = Literal["full", "caution", "fatal", "if-critical"]
 # The ways of fitting again that say whether a finding changes a conclusion.
 Refit = Literal["robust_errors", "dependent_errors", "robust_fit", "without_rows"]
 
 FindingCode = Literal[
     "not-converged", "leakage", "perfect-fit", "too-few-rows", "separation", "no-signal", "overfit", "suspect-values",
-    "aliased", "nonlinearity", "influential-rows", "collinearity", "autocorrelation", "heteroscedasticity",
-    "overdispersion", "non-normal", "miscalibration", "imbalance", "missing-data", "duplicate-rows", "drift",
-    "stale-data",
+    "spurious-trend", "confounding", "wrong-family", "censored-target", "aliased", "nonlinearity", "interaction",
+    "influential-rows", "outlier", "collinearity", "autocorrelation", "heteroscedasticity", "overdispersion",
+    "non-normal", "miscalibration", "imbalance", "missing-data", "duplicate-rows", "drift", "stale-data",
 ]  # fmt: skip
 
 
@@ -35,12 +35,13 @@ class FindingKind:
     # The verdicts that it weighs on.
     coefficients: Weight | None = None
     predictions: Weight | None = None
-    notes_on_predictions: tuple[str, ...] = ()  # variants that call for caution although they are only notes
+    notes_on_predictions: tuple[str, ...] = ()  # variants that call for caution, even as notes
 
     # What it is told with.
     brings: tuple[FindingCode, ...] = ()  # known consequences, which join its story
     cause_rank: int | None = None  # of several causes that bring one finding, the lowest tells it
     brings_in_column: tuple[FindingCode, ...] = ()  # the same, where both name one column
+    symptoms: tuple[str, ...] = ()  # variants that name no cause, and so never lead a story that another could
     of_shape: bool = False  # one face of a wrong shape, so told with others that the same remedy ends
 
     # What mends it.
@@ -62,12 +63,12 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     "not-converged": FindingKind(facts=Facts, coefficients="fatal", predictions="fatal"),
     "leakage": FindingKind(
         facts=facts.Leak,
-        variants=("default", "binary", "order", "together"),
+        variants=("default", "binary", "order", "together", "ranges"),
         coefficients="full",
         predictions="full",
         brings=(
             "perfect-fit", "separation", "nonlinearity", "heteroscedasticity", "overdispersion", "non-normal",
-            "influential-rows", "miscalibration",
+            "influential-rows", "outlier", "interaction", "miscalibration",
         ),
         cause_rank=1,
         about_columns=True,
@@ -115,23 +116,64 @@ FINDINGS: dict[FindingCode, FindingKind] = {
         variants=("codes", "unparsed"),
         coefficients="full",
         predictions="full",
-        brings_in_column=("nonlinearity", "influential-rows", "heteroscedasticity"),
+        brings_in_column=("nonlinearity", "influential-rows", "outlier", "heteroscedasticity", "censored-target"),
         about_columns=True,
+    ),
+    "spurious-trend": FindingKind(
+        facts=facts.SharedTrend,
+        variants=("default", "steady"),
+        coefficients="full",
+        predictions="full",
+        brings=("autocorrelation", "overfit", "nonlinearity", "interaction", "heteroscedasticity", "non-normal"),
+        cause_rank=6,
+        about_columns=True,
+    ),
+    "confounding": FindingKind(
+        facts=facts.Confounder,
+        variants=("default", "weakened"),
+        coefficients="full",
+        brings_in_column=("autocorrelation",),
+        about_columns=True,
+    ),
+    "wrong-family": FindingKind(
+        facts=facts.Misfit,
+        variants=("counts", "proportion", "rating", "classes", "binary"),
+        coefficients="full",
+        predictions="caution",
+        brings=("non-normal", "heteroscedasticity", "outlier"),
+        cause_rank=7,
+    ),
+    "censored-target": FindingKind(
+        facts=facts.Pile, variants=("cap", "floor"), coefficients="full", predictions="caution"
     ),
     "aliased": FindingKind(facts=facts.Aliases, coefficients="full", about_columns=True),
     "nonlinearity": FindingKind(
         facts=facts.CurveShare,
-        variants=("default", "overall"),
+        variants=("default", "overall", "codes"),
+        symptoms=("overall",),
         coefficients="full",
         predictions="full",
-        brings_in_column=("influential-rows", "heteroscedasticity"),
+        brings_in_column=("influential-rows", "heteroscedasticity", "autocorrelation"),
         of_shape=True,
         worth_easing=True,
         about_columns=True,
     ),
+    "interaction": FindingKind(
+        facts=facts.Product, coefficients="full", predictions="caution", of_shape=True, worth_easing=True
+    ),
     "influential-rows": FindingKind(
         facts=facts.InfluentialRows,
-        variants=("default", "agreeing", "curve", "spread"),
+        variants=("default", "together", "alone", "agreeing", "curve", "spread"),
+        coefficients="full",
+        predictions="if-critical",
+        notes_on_predictions=("together",),
+        brings=("outlier",),
+        of_shape=True,
+        tested_by="without_rows",
+    ),
+    "outlier": FindingKind(
+        facts=facts.Outliers,
+        variants=("default", "mild"),
         coefficients="full",
         of_shape=True,
         tested_by="without_rows",
@@ -141,7 +183,7 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     ),
     "autocorrelation": FindingKind(
         facts=facts.ErrorCorrelation,
-        variants=("default", "clustered", "answered"),
+        variants=("default", "persistent", "clustered", "few-groups", "answered"),
         coefficients="full",
         tested_by="dependent_errors",
         answered_by={"default": ("cluster", "hac"), "clustered": ("cluster",)},

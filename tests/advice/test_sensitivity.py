@@ -31,4 +31,4 @@ def test_an_unchanged_conclusion_is_said_and_the_warning_stays():
     audit = reportgen.audit(frame, formula="y ~ a + b")
     found = finding(audit, "heteroscedasticity")
     assert (found.severity, found.changed_terms, audit.verdicts.coefficients) == ("warning", [], "caution")
-    assert "Using robust errors changes no conclusion." in prose(audit)
+    assert "Using robust errors does not clearly change any conclusion." in prose(audit)

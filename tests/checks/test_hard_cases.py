@@ -31,7 +31,7 @@ def test_leave_one_out_predicts_a_lone_level_as_a_refit_would():
     audit = reportgen.audit(frame, formula="y ~ a + g")
     expected = r2_score(frame.y, cross_val_predict(LinearRegression(), x, frame.y, cv=LeaveOneOut()))
     assert metrics(audit, "overfit")["loo_r2"] == pytest.approx(expected)
-    assert "changed sign" not in prose(audit)
+    assert "changed sign in some folds" not in prose(audit)
 
 
 def test_an_outcome_that_is_constant_within_groups_still_has_an_auc():
@@ -73,8 +73,8 @@ def test_advice_says_when_it_brings_rows_back():
     frame = linear()
     audit = reportgen.audit(frame.assign(twice=(2 * frame.a)[60:]), formula="y ~ a + b + g + twice", reduced="y ~ a")
     assert "aliased" in warned(audit)
-    assert "brings back 60 rows" in prose(audit)
-    assert "Leave out reduced=" in prose(audit)
+    assert "It uses 240 rows rather than 180" in prose(audit)
+    assert "reduced" not in audit.next_step.settings
 
 
 def test_the_test_table_may_be_a_frame():

@@ -11,6 +11,7 @@ from reportgen.results import FINDINGS, Finding
 from reportgen.results.measurements.data import AliasedColumn, CollinearGroup, SuspectCode, UnparsedCells
 from reportgen.results.measurements.fit import TestRow as Outcome
 from reportgen.results.measurements.prediction import LearningPoint
+from reportgen.results.measurements.residuals import Adjustment, PivotalRow, StrayRow, TrendedLink
 from reportgen.thresholds import Thresholds
 from tests.source import remarks_of
 from tests.tables import binary, counts, linear, study_of
@@ -24,6 +25,8 @@ def harmless(name):
         study = study_of(binary(), target="won")
     elif name == "dispersion":
         study = study_of(counts(), target="n", exposure="t")
+    elif name in ("confounding", "trend"):
+        study = study_of(linear().assign(year=range(1780, 2020)), formula="y ~ a + b + g")
     else:
         study = study_of(linear(), target="y", reduced="~ a")
     return CHECKS[name].measure(study)
@@ -54,8 +57,42 @@ ON_TEST = {"test_rows": 99, "test_score": 0.2, "test_error_ratio": 3, "test_erro
 CODES = [SuspectCode(name="a", text="-9", count=1, rows=[2])]
 UNPARSED = [UnparsedCells(name="a", count=1, rows=[2], values=["x"])]
 SLIGHT_CURVE = {"reset_confirmed_p": 1e-5, "reset_share": 0.02}
-IN_GROUPS = {"tests": REJECTING, "group": "shop", "group_p": 0, "intraclass_correlation": 0.2}
+IN_GROUPS = {"tests": REJECTING, "group": "shop", "group_p": 0, "intraclass_correlation": 0.2, "groups": 30}
 MOVER = {"dfbetas": 2, "adjusted_p": 1e-6}
+ZIGZAG = ("nonlinearity", "warning", "codes")
+MISFITS = ("counts", "proportion", "binary")
+OTHER_SCALE = {"box_cox_power": 0, "box_cox_own_power": 1, "box_cox_p": 1e-4}
+PILE = {"pile_rows": 20, "pile_neighbour_rows": 2}
+IMPOSSIBLE = {"impossible_share": 0.1, "end_share": 0.1}
+UNORDERED = {"kind": "rating", "unordered_share": 0.3, "unordered_p": 1e-9, "end_share": 0.3}
+
+
+def adjusted(kept_share, p=1e-5):
+    row = Adjustment(
+        name="z", coefficient="a", before=1, after=kept_share, kept_share=kept_share, p_after=0.5, adjusted_p=p
+    )
+    return {"columns": [row]}
+
+
+def trended(change_p=0.5, p=1e-5, detrended_p=1e-5, **whole):
+    link = TrendedLink(
+        name="a", columns=["a"], persistence=0.95, estimate=1, classic_p=1e-5, p=p, change_estimate=1,
+        change_p=change_p, detrended_p=detrended_p,
+    )  # fmt: skip
+    return {"links": [link], "autocorrelation": 0.9, "unit_root_p": 0.4} | whole
+
+
+def strays(count, dfbetas, distance=8, share=0.3):
+    rows = [StrayRow(name=str(k), row=k, observed=9, expected=1, distance=distance) for k in range(count)]
+    moved = {"stray_dfbetas": dfbetas, "stray_coefficient": "a", "stray_share": share}
+    return {"strays": rows, "stray_rows": list(range(count))} | moved
+
+
+def pivotal(confirmed):
+    return {
+        "pivotal": [PivotalRow(name="9", row=9, coefficient="a", columns=["a"], error_ratio=5, confirmed=confirmed)]
+    }
+
 
 # A finding is (code, severity, variant), and a remark its code.
 CASES = [
@@ -92,6 +129,30 @@ CASES = [
     ("leakage", {"same_order": True}, ("leakage", "critical", "order")),
     ("leakage", {"auc": 0.9995}, ("leakage", "critical", "binary")),
     ("leakage", {"r2_of_few": 0.99995}, ("leakage", "critical", "together")),
+    ("leakage", {"ranged": "g", "ranged_overlap": 9, "ranged_r2": 0.6}, ("leakage", "critical", "ranges")),
+    ("leakage", {"ranged": "g", "ranged_overlap": 0.1, "ranged_r2": 0.9}, "none"),
+    ("target_range", {}, "free"),
+    ("target_range", PILE | {"pile_value": 1, "highest": 1}, ("censored-target", "warning", "cap")),
+    ("target_range", PILE | {"pile_value": 0, "highest": 1}, ("censored-target", "warning", "floor")),
+    ("target_range", PILE | {"pile_neighbour_rows": 9}, "free"),
+    ("target_range", {"kind": "rating", "impossible_share": 0.01, "end_share": 0.1}, "harmless"),
+    *(("target_range", IMPOSSIBLE | {"kind": kind}, ("wrong-family", "warning", kind)) for kind in MISFITS),
+    ("target_range", {"kind": "rating", "end_share": 0.6}, ("wrong-family", "warning", "rating")),
+    ("target_range", UNORDERED, ("wrong-family", "warning", "classes")),
+    ("confounding", {}, "steady"),
+    ("confounding", adjusted(-0.2), ("confounding", "warning", "default")),
+    ("confounding", adjusted(0.3), ("confounding", "info", "weakened")),
+    ("confounding", adjusted(-0.2, p=0.2), "inconclusive"),
+    ("interaction", {}, "additive"),
+    ("interaction", first_row("pairs", adjusted_p=1e-4, share=0.1), ("interaction", "warning", "default")),
+    ("interaction", first_row("pairs", adjusted_p=0.1, share=0.1), "inconclusive"),
+    ("interaction", first_row("pairs", adjusted_p=1e-4, share=0.02), "slight"),
+    ("trend", {}, "untrended"),
+    ("trend", trended(), ("spurious-trend", "critical", "default")),
+    ("trend", trended(p=0.2), ("spurious-trend", "warning", "default")),
+    ("trend", trended(change_p=0.001), "confirmed"),
+    ("trend", trended(unit_root_p=1e-4), "anchored"),
+    ("trend", trended(detrended_p=0.4, autocorrelation=0.1, time_p=1e-9), ("spurious-trend", "critical", "steady")),
     ("sample_size", {}, "ample"),
     ("sample_size", EVENTS, "ample-events"),
     ("sample_size", {"df_residual": 0}, ("too-few-rows", "critical", "saturated")),
@@ -118,6 +179,8 @@ CASES = [
     ("linearity", first_row("curvature", p=1e-3, adjusted_p=0.02, share=0.06), "weak-evidence"),
     ("linearity", {"reset_confirmed_p": 1e-5, "reset_share": 0.06}, ("nonlinearity", "warning", "overall")),
     ("linearity", SLIGHT_CURVE | {"fixed_dispersion": True}, ("nonlinearity", "warning", "overall")),
+    ("linearity", first_row("curvature", adjusted_p=0, share=0.2, shape="levels"), ZIGZAG),
+    ("linearity", first_row("curvature", p=0.1, adjusted_p=0.6, share=0.72), "inconclusive"),
     ("dispersion", {"ratio": 1.1, "p": 0.3}, "as-assumed"),
     ("dispersion", {"ratio": 1.4, "p": 1e-4}, ("overdispersion", "warning", "default")),
     ("dispersion", {"ratio": 1.1, "weighted_ratio": 3, "p": 1e-4}, ("overdispersion", "warning", "large-counts")),
@@ -130,7 +193,11 @@ CASES = [
     ("variance", {"spread_p": 0.001, "spread_ratio": 1.6, "white_p": 0.01}, "slight"),
     ("variance", {"spread_p": 0.1, "spread_ratio": 1.8, "white_p": 0.01}, "weak-evidence"),
     ("variance", {"straightened": True}, "curve"),
+    ("variance", {"spread_p": 0.5, "spread_ratio": 3}, "inconclusive"),
+    ("variance", {"spread_ratio": nan}, "unmeasured"),
     ("normality", {}, "normal"),
+    ("normality", OTHER_SCALE | {"shapiro_p": 0.02, "core_skew": 1.5}, ("non-normal", "warning", "skewed")),
+    ("normality", {"tests": REJECTING, "kurtosis": 204}, "outermost"),
     ("normality", {"rows": 30}, "inconclusive"),
     ("normality", SKEWED, ("non-normal", "warning", "skewed")),
     ("normality", {"shapiro_p": nan, "jarque_bera_p": 0, "core_kurtosis": 6}, ("non-normal", "warning", "tails")),
@@ -144,7 +211,16 @@ CASES = [
     ("independence", IN_TIME, "durbin-watson"),
     ("independence", {"tests": [replace(REJECTING[0], p=0.5)]}, "independent"),
     ("independence", IN_GROUPS, ("autocorrelation", "warning", "clustered")),
+    ("independence", IN_GROUPS | {"groups": 5}, ("autocorrelation", "warning", "few-groups")),
+    ("independence", IN_GROUPS | {"group_p": 0.03}, "inconclusive"),
+    ("independence", IN_TIME | {"autocorrelation": 0.9}, ("autocorrelation", "warning", "persistent")),
     ("influence", {}, "none"),
+    ("influence", strays(4, dfbetas=5), ("influential-rows", "warning", "together")),
+    ("influence", strays(1, dfbetas=0.2), ("outlier", "warning", "default")),
+    ("influence", strays(1, dfbetas=0.2, share=0.02), ("outlier", "info", "mild")),
+    ("influence", strays(1, dfbetas=0.2, share=0.02, distance=20), ("outlier", "warning", "default")),
+    ("influence", pivotal(confirmed=False), ("influential-rows", "critical", "alone")),
+    ("influence", pivotal(confirmed=True), "none"),
     ("influence", {"pinned": 1}, "pinned"),
     ("influence", {"widened": True}, "widened"),
     ("influence", first_row("rows", **MOVER), ("influential-rows", "warning", "default")),
@@ -153,7 +229,7 @@ CASES = [
     ("influence", first_row("rows", **MOVER, explained_by="spread"), ("influential-rows", "info", "spread")),
     ("overfit", {}, "holds"),
     ("overfit", {}, "scores"),
-    ("overfit", {"cv_score": -0.1, "gap": 0.1}, "weak"),
+    ("overfit", {"beats_baseline": False}, "weak"),
     ("overfit", GAP, ("overfit", "warning", "default")),
     ("overfit", GAP | {"judged_score": 0.3}, ("overfit", "critical", "default")),
     ("overfit", GAP | {"fold_kind": "ordered"}, ("overfit", "warning", "ordered")),
@@ -220,6 +296,15 @@ def test_the_cases_reach_every_finding_and_remark_that_a_judge_has():
     # Scheduled jobs raise the events, and the choice of errors makes a finding "answered".
     every = {(code, variant) for code, kind in FINDINGS.items() if not kind.is_event for variant in kind.variants}
     assert {pair for pair in every if pair[1] != "answered"} == findings
-    conclusions = {"about-right", "too-simple", "too-straight", "too-complex", "no-signal", "misshapen", "leaking"}
+    conclusions = {
+        "about-right",
+        "too-simple",
+        "too-straight",
+        "too-complex",
+        "no-signal",
+        "misshapen",
+        "leaking",
+        "swayed",
+    }
     remarks = {(name, code) for name in CHECKS for code in remarks_of(name) - conclusions}
     assert remarks == {(name, expected) for name, _, expected in CASES if isinstance(expected, str)}

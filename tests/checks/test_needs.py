@@ -20,13 +20,19 @@ def reasons(study):
     ("frame", "options", "other_family", "not_assumed"),
     [
         (linear(), {"target": "y"}, {"dispersion", "classification"}, set()),
-        (binary(), {"target": "won"}, {"dispersion"}, {"variance", "normality"}),
-        (counts(), {"target": "n", "exposure": "t"}, {"classification"}, {"variance", "normality"}),
+        (binary(), {"target": "won"}, {"dispersion", "target_range", "trend"}, {"variance", "normality"}),
+        (
+            counts(),
+            {"target": "n", "exposure": "t"},
+            {"classification", "target_range", "trend"},
+            {"variance", "normality"},
+        ),
     ],
 )
 def test_each_family_gets_the_checks_that_mean_something_for_it(frame, options, other_family, not_assumed):
+    unasked = {"comparison": "not-asked", "confounding": "every-column-used", "trend": "no-series"}
     expected = dict.fromkeys(other_family, "other-family") | dict.fromkeys(not_assumed, "not-assumed")
-    assert reasons(study_of(frame, **options)) == expected | {"comparison": "not-asked"}
+    assert reasons(study_of(frame, **options)) == unasked | expected
 
 
 def test_predictions_with_no_fit_behind_them_get_the_checks_that_need_none():

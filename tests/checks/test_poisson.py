@@ -100,7 +100,7 @@ def test_overdispersion_is_named_and_brings_no_false_company():
     audit = reportgen.audit(frame, "n", exposure="t")
     assert (warned(audit), audit.verdicts.predictions) == ({"overdispersion"}, "sound")
     assert audit.verdicts.coefficients != "sound"
-    assert 'Add errors="hc3"' in prose(audit)
+    assert audit.next_step.settings["errors"] == "hc3"
     robust = reportgen.audit(frame, "n", exposure="t", errors="hc3")
     assert (finding(robust, "overdispersion").severity, robust.verdicts.coefficients) == ("info", "sound")
 

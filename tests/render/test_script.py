@@ -389,3 +389,12 @@ def test_a_plain_audit_gets_a_short_script_that_notices_other_data(frame, tmp_pa
         reproduce(audit, saved(frame, tmp_path))
     with pytest.raises(SystemExit, match="There is no file"):
         reproduce(audit, tmp_path / "gone.csv")
+
+
+@pytest.mark.parametrize("options", [{"time": "step"}, {"time": "week", "group": "unit"}])
+def test_changes_and_centred_columns_are_made_again(options, frame, reproduce, tmp_path):
+    rows = np.random.default_rng(2).permutation(ROWS)
+    frame = frame.assign(step=rows, week=rows // 6, unit=rows % 6, a=frame.a.where(frame.index != 7))
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    audit = reportgen.audit(tmp_path / "t.csv", formula="diff(log(y)) ~ diff(a) + center(b) * kind", **options)
+    assert "estimate diff(a)" in reproduce(audit)

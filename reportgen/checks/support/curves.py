@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from reportgen.checks.support.layers import shown_rows
+from reportgen.checks.support.layers import fixed_rows
 from reportgen.model.solvers.fit import Fit
 from reportgen.model.solvers.significance import chi_squared_test, f_test
 from reportgen.study import Study
+from reportgen.thresholds import Thresholds
 
 # Under this, a larger error variance where a curve bends is as likely to be chance.
 _CLEARLY_NOISIER = 1.5
@@ -38,8 +39,8 @@ def curve_basis(z: np.ndarray, knots: np.ndarray) -> np.ndarray:
 
 
 def curve_columns(study: Study, z: np.ndarray) -> np.ndarray:
-    """`curve_basis` of one predictor, of shape (n, 3), with knots from the seeded sample."""
-    return curve_basis(z[None], quartile_knots(z[shown_rows(study), None]))[0].T
+    """`curve_basis` of one predictor, of shape (n, 3), with knots from a sample."""
+    return curve_basis(z[None], quartile_knots(z[fixed_rows(len(z)), None]))[0].T
 
 
 def share_taken(fit: Fit, gain: float, df: int, set_aside: float = 0) -> float:
@@ -49,6 +50,25 @@ def share_taken(fit: Fit, gain: float, df: int, set_aside: float = 0) -> float:
     """
     noise = fit.noise_after(gain + set_aside, df)
     return max(gain - df * (1 if noise is None else noise), 0) / max(fit.deviance - set_aside, 1e-12 * fit.deviance)
+
+
+def share_that_matters(fixed_dispersion: bool, explained: float, limits: Thresholds) -> float:
+    """Where the dispersion is fixed, most of the deviance is luck, so a weak model sets a lower bar."""
+    if not fixed_dispersion:
+        return limits.curve_share
+    share = explained * limits.curve_share_of_explained
+    return float(np.clip(share, limits.least_curve_share_logistic, limits.curve_share_logistic))
+
+
+def confirmed(
+    study: Study, columns: np.ndarray, p: float, share: float, beside: np.ndarray | None = None
+) -> tuple[float, float]:
+    """The evidence must hold without a swaying row. That row may be the far end of the curve, or may drown it."""
+    fit = study.fit
+    worst = np.atleast_1d(fit.cooks_distance.argmax())
+    sways = fit.cooks_distance[worst] * fit.rank / fit.excess_variance >= study.settings.thresholds.swaying_dffits**2
+    again, share_again = retest(fit, columns, worst[sways], beside)
+    return max(p, again), share_again if beside is not None else max(share, share_again)
 
 
 def curve_through(study: Study, z: np.ndarray, without: np.ndarray, residuals: np.ndarray) -> np.ndarray | None:
@@ -69,8 +89,8 @@ def curve_through(study: Study, z: np.ndarray, without: np.ndarray, residuals: n
 
 
 def missed_curve(study: Study, without: np.ndarray, residuals: np.ndarray) -> np.ndarray | None:
-    """`curve_through` for the predictor that bends most in the seeded sample, or else for the fitted values."""
-    matrix, rows = study.design.matrix, np.setdiff1d(shown_rows(study), without)
+    """`curve_through` for the predictor that bends most in a sample, or else for the fitted values."""
+    matrix, rows = study.design.matrix, np.setdiff1d(fixed_rows(len(study.design)), without)
     candidates = [standardised_fit(study)]
     if at := list(lead_columns(study).values()):
         sample = matrix.take(rows)[:, at]
@@ -83,24 +103,26 @@ def missed_curve(study: Study, without: np.ndarray, residuals: np.ndarray) -> np
     return next((curve for curve in curves if curve is not None), None)
 
 
-def _local_variance_ratio(fit: Fit, columns: np.ndarray, own: np.ndarray) -> float:
+def _local_variance_ratio(fit: Fit, columns: np.ndarray, own: np.ndarray, rows: np.ndarray) -> float:
     """The error variance of the rows that carry a curve against that of all rows, as a sandwich estimate weighs it."""
     added = fit.weighted(np.column_stack([columns, own]))
     added -= fit.expand(fit.project(added))
     slopes = np.linalg.lstsq(added.T @ added, fit.residuals @ added, rcond=1e-12)[0]
     squares, width = (fit.residuals - added @ slopes) ** 2, columns.shape[1]
-    weights = (added[:, :width] @ slopes[:width]) ** 2 * ~own.any(axis=1)
+    weights = (added[:, :width] @ slopes[:width]) ** 2
+    weights[rows] = 0
     ratio = float(weights @ squares / max(weights.sum() * squares.mean(), 1e-300))
     return ratio if ratio >= _CLEARLY_NOISIER else 1
 
 
-def retest(fit: Fit, columns: np.ndarray, rows: np.ndarray) -> tuple[float, float]:
+def retest(fit: Fit, columns: np.ndarray, rows: np.ndarray, beside: np.ndarray | None = None) -> tuple[float, float]:
     """The p-value and share of added columns, of shape (n, k), by an exact refit with a few rows set aside.
 
-    A row is set aside by giving it a column of its own.
+    A row is set aside by giving it a column of its own. The columns `beside` are in both models too.
     """
     own = np.zeros((len(columns), len(rows)))
     own[rows, np.arange(len(rows))] = 1
+    own = own if beside is None else np.column_stack([own, beside])
 
     def gains_from(added: np.ndarray) -> tuple[float, float, int]:
         if not added.size:
@@ -113,5 +135,5 @@ def retest(fit: Fit, columns: np.ndarray, rows: np.ndarray) -> tuple[float, floa
     if (noise := fit.noise_after(estimate, df)) is None:
         test = chi_squared_test(gain, added)
     else:
-        test = f_test(gain, added, noise * _local_variance_ratio(fit, columns, own) * df_left, df_left)
+        test = f_test(gain, added, noise * _local_variance_ratio(fit, columns, own, rows) * df_left, df_left)
     return float(np.nan_to_num(test.p, nan=1)), share_taken(fit, gain, added, with_rows)

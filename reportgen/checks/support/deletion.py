@@ -20,7 +20,7 @@ class Deletion:
         self.fit, first = fit, fit.spec.first_slope
         self.slopes = fit.kept[first:] if fit.rank > first else fit.kept
         self.slack = np.maximum(1 - fit.leverage, 1e-8)
-        self._unit_errors = np.linalg.norm(fit.raw_whitener[self.slopes], axis=1)
+        self.unit_errors = np.linalg.norm(fit.raw_whitener[self.slopes], axis=1)
 
     @cached_property
     def studentised(self) -> np.ndarray:
@@ -36,7 +36,7 @@ class Deletion:
     def reach(self, rows: np.ndarray) -> np.ndarray:
         """DFBETAS for each unit of a row's studentised residual."""
         moves = self.fit.orthonormal(rows) @ self.fit.raw_whitener[self.slopes].T
-        return moves / self._unit_errors / np.sqrt(self.slack[rows])[:, None]
+        return moves / self.unit_errors / np.sqrt(self.slack[rows])[:, None]
 
     def chance_of(self, rows: np.ndarray, studentised: np.ndarray) -> np.ndarray:
         """The chance, when the model is right, of studentised residuals so large."""
@@ -83,7 +83,7 @@ class OneStepDeletion(Deletion):
         for k in np.flatnonzero(np.abs(dfbetas).max(axis=1) > _WORTH_REFITTING)[:_MOST_REFITTED]:
             others = np.arange(len(fit.design)) != rows[k]
             without = fit.refit(others)
-            dfbetas[k] = (fit.estimates - fit.in_data_units(without))[self.slopes] / self._unit_errors / np.sqrt(noise)
+            dfbetas[k] = (fit.estimates - fit.in_data_units(without))[self.slopes] / self.unit_errors / np.sqrt(noise)
             predictor = fit.response.with_offset(fit.design.matrix.times(without))
             falls[k] = self._deviances.sum() - fit.family.unit_deviance(fit.response.y, predictor)[others].sum()
         return dfbetas, np.exp(-np.maximum(falls, 0) / (2 * noise))

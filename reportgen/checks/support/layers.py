@@ -18,7 +18,12 @@ def shown_rows(study: Study) -> np.ndarray:
     return _drawn(len(study.design), study.settings.seed)
 
 
-@lru_cache(maxsize=8)
+def fixed_rows(rows: int) -> np.ndarray:
+    """A sample that no seed changes, for whatever a verdict rests on."""
+    return _drawn(rows, 0)
+
+
+@lru_cache(maxsize=16)
 def _drawn(rows: int, seed: int) -> np.ndarray:
     drawn = np.random.default_rng(seed).choice(rows, min(rows, POINTS_SHOWN), replace=False)
     drawn.flags.writeable = False

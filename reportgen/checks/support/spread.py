@@ -15,6 +15,7 @@ from reportgen.checks.support.curves import NO_ROWS, missed_curve, standardised_
 from reportgen.checks.support.layers import equal_bins
 from reportgen.model.design import Design
 from reportgen.model.solvers.fit import Fit
+from reportgen.model.solvers.significance import chi_squared_test
 from reportgen.study import Study
 from reportgen.thresholds import Thresholds
 
@@ -24,7 +25,7 @@ _LARGEST_RESIDUAL = 3.5
 # Shares of the false-alarm rate. Spread most often follows the fitted values, and seldom grows both ways.
 _FITTED_WEIGHT = 0.25
 _BOWL_WEIGHT = 0.2
-_FEWEST_ROWS_A_SIDE = 8
+_FEWEST_ROWS_A_SIDE = 6
 _DRIVERS_SIZED = 4
 _TILTING_COOKS_DISTANCE = 1
 
@@ -46,6 +47,18 @@ def is_uneven(p: float, ratio: float, limits: Thresholds) -> bool:
 
 
 def strongest_driver(study: Study) -> Driver:
+    return study.once("spread", lambda: _strongest_driver(study))
+
+
+def along_the_fit(study: Study) -> Driver:
+    """The fitted values, taken alone, by the score test of Cook and Weisberg (1983) in Koenker's form."""
+    fitted, (residuals, usable, _) = standardised_fit(study), _untilted(study.fit)
+    statistic = usable.sum() * np.nan_to_num(np.corrcoef(fitted[usable], residuals[usable] ** 2)[0, 1]) ** 2
+    ratio = _spread_ratio(fitted[usable], np.abs(residuals[usable]))
+    return Driver(None, [], fitted, ratio, chi_squared_test(float(statistic), 1).p)
+
+
+def _strongest_driver(study: Study) -> Driver:
     residuals, usable, tilting = _untilted(study.fit)
     driver = _search(study, residuals, usable)
     if _matters(study, driver) and (curve := missed_curve(study, tilting, residuals)) is not None:
@@ -142,12 +155,14 @@ def _glejser(design: Design, further: np.ndarray, residuals: np.ndarray, usable:
 def _spread_ratio(driver: np.ndarray, size: np.ndarray) -> float:
     """How many times the typical residual changes across the middle 95% of the driver.
 
-    It is measured between the top and bottom fifths, where there are rows enough, and carried on at the same rate.
+    It is measured between the top and bottom fifths, or more where rows are few, and carried on at the same rate.
+    NaN where a side has too few rows.
     """
-    least, low, high, most = np.quantile(driver[:: max(1, len(driver) // 20_000)], [0.025, 0.2, 0.8, 0.975])
+    end = min(max(0.2, (_FEWEST_ROWS_A_SIDE + 2) / len(driver)), 0.45)
+    least, low, high, most = np.quantile(driver[:: max(1, len(driver) // 20_000)], [0.025, end, 1 - end, 0.975])
     sides = (driver <= low, driver >= high) if low < high else (driver == low, driver != low)
     if min(side.sum() for side in sides) < _FEWEST_ROWS_A_SIDE:
-        return 1.0
+        return np.nan
     # Each side's largest residual is left out, so that one stray row is not taken for a wider spread.
     means = sorted((size[side].sum() - size[side].max()) / (side.sum() - 1) for side in sides)
     ratio = means[1] / max(means[0], 1e-3 * means[1], 1e-12)

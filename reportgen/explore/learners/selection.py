@@ -1,4 +1,4 @@
-"""Forward selection and backward elimination of whole terms, an interaction never without its parts.
+"""Forward selection and backward elimination of whole terms, an interaction or a power never without its parts.
 
 Both order the terms by least squares, on the triangular factor of the Gram matrix. For a yes/no target that is the
 order of stepwise discriminant analysis; each model along it is then the family's own fit.
@@ -22,9 +22,9 @@ class _Terms:
         self.sizes = np.bincount(owner, minlength=len(terms))
         self.starts = np.cumsum(self.sizes) - self.sizes
         self.parts = {
-            whole: [part for part, other in enumerate(terms) if term.contains(other) and self.sizes[part]]
+            whole: [part for part, other in enumerate(terms) if term.rests_on(other) and self.sizes[part]]
             for whole, term in enumerate(terms)
-            if len(term.factors) > 1
+            if len(term.factors) > 1 or term.factors[0].power > 1
         }
 
     def columns(self, term: int) -> np.ndarray:

@@ -176,6 +176,12 @@ class Fit(ABC):
         """standardised² h / ((1 - h) r)."""
         return np.where(self.pinned, 0, self.standardised**2 * self.leverage / (1 - self.leverage) / self.rank)
 
+    @cached_property
+    def left_out_means(self) -> np.ndarray:
+        """Each row's mean under the fit without it, by one step of Newton's method (Pregibon, 1981)."""
+        pull = np.where(self.pinned, 0, self.leverage / (1 - self.leverage))
+        return self.family.link.mean(self.linear_predictor - pull * self.working_residuals)
+
     def gain_from(self, gram: np.ndarray, cross: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How far the deviance falls, and on how many degrees of freedom, when k weighted columns A are added.
 

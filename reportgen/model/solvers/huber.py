@@ -3,9 +3,9 @@
 import numpy as np
 
 from reportgen.model.solvers.fit import Fit
+from reportgen.model.solvers.trimmed import normal_scale
 
 _BEND = 1.345
-_NORMAL_MAD = 0.6744897501960817
 _MAX_STEPS = 100
 _SETTLED = 1e-3  # in standard errors
 
@@ -18,7 +18,7 @@ def huber(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
     matrix, coefficients, residuals = fit.design.matrix, fit.coefficients, fit.residuals
     rows, last = len(residuals), np.inf
     for _ in range(_MAX_STEPS):
-        scale = np.median(np.abs(residuals)) / _NORMAL_MAD
+        scale = normal_scale(residuals)
         if scale <= 1e-8 * np.sqrt(fit.dispersion):
             return np.full(len(coefficients), np.nan), np.full(len(coefficients), np.nan)
         pulls, inside = np.clip(residuals, -_BEND * scale, _BEND * scale), np.mean(np.abs(residuals) <= _BEND * scale)

@@ -66,8 +66,8 @@ class LeastSquaresFit(Fit):
         return self._widened(solve(triangle(np.vstack(matrix.map(factor))), self.intercept))
 
     @cached_property
-    def left_out_residuals(self) -> np.ndarray:
-        """e / (1 - h): each row's error when it is left out of the fit, which is Allen's (1974) PRESS residual."""
+    def left_out_means(self) -> np.ndarray:
+        """y - e / (1 - h), which is exact: that error is Allen's (1974) PRESS residual."""
         residuals, pinned, first = (
             self.residuals / (1 - self.leverage),
             np.flatnonzero(self.pinned),
@@ -76,7 +76,7 @@ class LeastSquaresFit(Fit):
         # Without a pinned row one direction is free, and as in a fold the shortest slopes are taken along it.
         free = (self.orthonormal(pinned) @ self.whitener.T)[:, first:]
         residuals[pinned] = free @ self.coefficients[first:] / np.einsum("ij,ij->i", free, free)
-        return residuals
+        return self.response.y - residuals
 
     def fold_coefficients(self) -> np.ndarray:
         factors = self.factors

@@ -1,13 +1,13 @@
 """How each factor becomes numbers. A coding is learnt from the rows in use and can then be applied to others."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from reportgen.data.table import Column, Table
 from reportgen.errors import Phrase, ReportgenError
-from reportgen.model.spec.expressions import evaluate
+from reportgen.model.spec.expressions import centred_columns, evaluate
 from reportgen.model.spec.terms import Factor
 
 # A named column of the model matrix, computed on demand so that only one is in memory at a time.
@@ -23,8 +23,10 @@ def numbers(column: Column) -> np.ndarray:
     return column.values
 
 
-def factor_values(factor: Factor, table: Table) -> np.ndarray:
-    values = evaluate(factor.tree, lambda name: numbers(table.columns[name]))
+def factor_values(factor: Factor, table: Table, means: Mapping[str, float] | None = None) -> np.ndarray:
+    if means is None and centred_columns(factor.tree):
+        raise ReportgenError("center-misplaced", name=factor.name)
+    values = evaluate(factor.tree, lambda name: numbers(table.columns[name]), means or {})
     if factor.form != "plain" and (undefined := np.flatnonzero(~np.isfinite(values))).size:
         first, column = undefined[0], table.columns[factor.columns[0]]
         advice = Phrase("use-log1p") if factor.form == "log" and numbers(column).min() == 0 else None
@@ -43,9 +45,10 @@ def factor_values(factor: Factor, table: Table) -> np.ndarray:
 @dataclass(frozen=True)
 class NumericCoding:
     factor: Factor
+    means: dict[str, float] = field(default_factory=dict)  # of its columns inside center()
 
     def columns(self, table: Table, every_level: bool) -> list[LazyColumn]:
-        values = factor_values(self.factor, table)
+        values = factor_values(self.factor, table, self.means)
         return [(self.factor.name, lambda: values)]
 
 
@@ -113,7 +116,7 @@ def learn_coding(factor: Factor, table: Table) -> Coding:
         column = column.as_categorical()
         return CategoryCoding(factor, tuple(column.levels[code] for code in np.flatnonzero(np.bincount(column.values))))
     if factor.form != "poly":
-        return NumericCoding(factor)
+        return NumericCoding(factor, {c: float(numbers(table.columns[c]).mean()) for c in centred_columns(factor.tree)})
     if factor.raw:
         return PolynomialCoding(factor, (), ())
     x = factor_values(factor, table)

@@ -24,7 +24,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Eq: np.equal, ast.NotEq: np.not_equal,
 }  # fmt: skip
 _CATEGORY_FUNCTIONS = ("C", "factor", "as.factor")
-FUNCTIONS = (*_NUMERIC_FUNCTIONS, *_CATEGORY_FUNCTIONS, "poly")
+FUNCTIONS = (*_NUMERIC_FUNCTIONS, *_CATEGORY_FUNCTIONS, "poly", "center")
 
 
 def read_factor(code: str, names: Mapping[str, str]) -> Factor:
@@ -45,23 +45,31 @@ def read_factor(code: str, names: Mapping[str, str]) -> Factor:
     return Factor(name, spelling, columns, form, _renamed(inner, names, str), degree, raw)
 
 
-def evaluate(tree: ast.expr, values: Callable[[str], np.ndarray]) -> Any:
-    """The value of an expression that `read_factor` has accepted."""
+def centred_columns(tree: ast.expr) -> list[str]:
+    """Those inside center()."""
+    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call) and ast.unparse(node.func) == "center")
+    return [node.id for call in calls for node in call.args if isinstance(node, ast.Name)]
+
+
+def evaluate(tree: ast.expr, values: Callable[[str], np.ndarray], means: Mapping[str, float]) -> Any:
+    """The value of an expression that `read_factor` has accepted. `means` are those of its `centred_columns`."""
     match tree:
+        case ast.Call(func=ast.Name(id="center"), args=[ast.Name(id=column)]):
+            return values(column) - means[column]
         case ast.Name(id=column):
             return values(column)
         case ast.Constant(value=int() | float() as number):
             return np.float64(number)
         case ast.BinOp(left=left, op=op, right=right) | ast.Compare(left=left, ops=[op], comparators=[right]):
-            return _OPERATORS[type(op)](evaluate(left, values), evaluate(right, values)).astype(float)
+            return _OPERATORS[type(op)](evaluate(left, values, means), evaluate(right, values, means)).astype(float)
         case ast.UnaryOp(op=sign, operand=operand):
-            return _OPERATORS[type(sign)](evaluate(operand, values))
+            return _OPERATORS[type(sign)](evaluate(operand, values, means))
         case ast.Call(func=ast.Name(id=function), args=[argument]):
-            return _NUMERIC_FUNCTIONS[function](evaluate(argument, values))
+            return _NUMERIC_FUNCTIONS[function](evaluate(argument, values, means))
     raise AssertionError(ast.dump(tree))
 
 
-def as_python(factor: Factor) -> str:
+def as_python(factor: Factor, means: Mapping[str, float]) -> str:
     """The factor's expression for a script in which `data` is a DataFrame and `np` is NumPy."""
 
     class Rewriter(ast.NodeTransformer):
@@ -69,7 +77,9 @@ def as_python(factor: Factor) -> str:
             return ast.Subscript(ast.Name("data"), ast.Constant(node.id))
 
         def visit_Call(self, node: ast.Call) -> ast.expr:
-            function, argument = ast.unparse(node.func), self.visit(node.args[0])
+            function, centred, argument = ast.unparse(node.func), centred_columns(node), self.visit(node.args[0])
+            if function == "center":
+                return ast.BinOp(argument, ast.Sub(), ast.Constant(means[centred[0]]))
             return argument if function == "I" else ast.Call(ast.Name(f"np.{function}"), [argument], [])
 
         def visit_Compare(self, node: ast.Compare) -> ast.expr:
@@ -105,8 +115,10 @@ def _shape(tree: ast.expr, name: str) -> tuple[Form, ast.expr, int, bool]:
 def _require_arithmetic(tree: ast.expr, names: Mapping[str, str], name: str) -> None:
     parts: list[ast.expr]
     match tree:
-        case ast.Name(id=column) if column in names:
+        case ast.Name(id=internal) if internal in names:
             parts = []
+        case ast.Call(func=ast.Name(id="center"), args=[ast.Name() as column], keywords=[]):
+            parts = [column]
         case ast.Constant(value=int() | float() as number) if abs(number) < 1e308:
             parts = []
         case ast.BinOp(left=a, op=op, right=b) | ast.Compare(left=a, ops=[op], comparators=[b]) if (

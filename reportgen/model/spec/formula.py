@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from reportgen.data.table import Table
 from reportgen.errors import Phrase, ReportgenError, suggestion
 from reportgen.model.spec.expressions import FUNCTIONS, canonical_function, read_factor
-from reportgen.model.spec.terms import Formula, Term
+from reportgen.model.spec.terms import Factor, Formula, Term
 
 _TOKEN = re.compile(
     r"""`(?P<quoted>(?:[^`\\]|\\.)+)`
@@ -29,8 +29,7 @@ _CALL_OR_POWER = re.compile(r"\w+\(|[()]|(v\d+)\s*(?:\^|\*\*)\s*([\d.]+)")
 
 def parse_formula(text: str, table: Table, dot: Sequence[str] | Formula) -> Formula:
     """`dot` is what `.` stands for: some columns, or the terms of another formula."""
-    ids = {name: f"v{position}" for position, name in enumerate(table.columns)}
-    names = {internal: name for name, internal in ids.items()}
+    ids, names = _internal_ids(table)
     left, tilde, right = _with_ids(text, table, ids).partition("~")
     if not tilde or "~" in right or not right.strip():
         raise ReportgenError("formula-shape")
@@ -55,6 +54,20 @@ def parse_formula(text: str, table: Table, dot: Sequence[str] | Formula) -> Form
         raise ReportgenError("target-among-predictors", name=target.name)
     ordered = sorted(dict.fromkeys(terms), key=lambda term: len(term.factors))
     return Formula(target, tuple(ordered), intercept=["1"] in expanded)
+
+
+def parse_expression(text: str, table: Table) -> Factor:
+    """One column, or some arithmetic on columns."""
+    ids, names = _internal_ids(table)
+    factor = read_factor(_with_ids(text, table, ids).strip(), names)
+    if factor.form in ("category", "poly"):
+        raise ReportgenError("expression-not-a-number", name=factor.name)
+    return factor
+
+
+def _internal_ids(table: Table) -> tuple[dict[str, str], dict[str, str]]:
+    ids = {name: f"v{position}" for position, name in enumerate(table.columns)}
+    return ids, {internal: name for name, internal in ids.items()}
 
 
 def _with_ids(text: str, table: Table, ids: dict[str, str]) -> str:

@@ -29,6 +29,7 @@ def summarise_spec(spec: ModelSpec) -> ModelSummary:
         for factor, coding in spec.codings.items()
         if isinstance(coding, PolynomialCoding)
     }
+    means = {k: v for c in spec.codings.values() if isinstance(c, NumericCoding) for k, v in c.means.items()}
     return ModelSummary(
         family=spec.family.name,
         score=spec.family.score_name,
@@ -45,6 +46,7 @@ def summarise_spec(spec: ModelSpec) -> ModelSummary:
             kinds=spec.kinds,
             blanks_are_levels=spec.blanks_are_levels,
             polynomials=polynomials,
+            means=means or None,
             names=spec.names,
             centre=spec.centre.tolist(),
             scale=spec.scale.tolist(),
@@ -58,9 +60,8 @@ def _described(factor: Factor, coding: Coding | None = None, every_level: bool =
         levels = list(coding.levels)
         return FactorSummary(name=name, columns=columns, form="category", levels=levels, every_level=every_level)
     degree, raw = (factor.degree, factor.raw) if factor.form in ("poly", "power") else (None, None)
-    return FactorSummary(
-        name=name, columns=columns, form=factor.form, expression=as_python(factor), degree=degree, raw=raw
-    )
+    expression = as_python(factor, coding.means if isinstance(coding, NumericCoding) else {})
+    return FactorSummary(name=name, columns=columns, form=factor.form, expression=expression, degree=degree, raw=raw)
 
 
 def restore_spec(model: ModelSummary, stored: StoredSpec) -> ModelSpec:
@@ -86,4 +87,4 @@ def _coding(factor: Factor, described: FactorSummary, stored: StoredSpec) -> Cod
         return CategoryCoding(factor, tuple(described.levels))
     if basis := stored.polynomials.get(factor.name):
         return PolynomialCoding(factor, tuple(basis.shifts), tuple(basis.lengths))
-    return NumericCoding(factor)
+    return NumericCoding(factor, stored.means or {})

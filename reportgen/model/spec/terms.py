@@ -34,6 +34,18 @@ class Factor:
     def of(cls, column: str) -> Self:
         return cls(column, quoted(column), (column,), "plain", ast.Name(column))
 
+    @classmethod
+    def category(cls, column: str) -> Self:
+        return cls(f"C({column})", f"C({quoted(column)})", (column,), "category", ast.Name(column))
+
+    @property
+    def power(self) -> float:
+        """k for I(... ** k), and otherwise 1."""
+        match self.tree:
+            case ast.Call(args=[ast.BinOp(op=ast.Pow(), right=ast.Constant(value=int() | float() as exponent))]):
+                return exponent
+        return 1
+
 
 @dataclass(frozen=True)
 class Term:
@@ -57,6 +69,12 @@ class Term:
         """Whether `other` is marginal to this term, as a is to a:b."""
         return len(self.factors) > len(other.factors) and set(other.factors) <= set(self.factors)
 
+    def rests_on(self, other: "Term") -> bool:
+        """Whether a model with this term should keep `other`: a part of an interaction, or a lower power."""
+        if len(self.factors) > 1 or len(other.factors) > 1:
+            return self.contains(other)
+        return self.columns == other.columns and self.factors[0].power > other.factors[0].power
+
 
 @dataclass(frozen=True)
 class Formula:
@@ -76,10 +94,16 @@ class Formula:
     def factors(self) -> list[Factor]:
         return list(dict.fromkeys(factor for term in self.terms for factor in term.factors))
 
+    @property
+    def name(self) -> str:
+        return self._written(self.target.name, [term.name for term in self.terms])
+
     @cached_property
     def spelling(self) -> str:
-        parts = [term.spelling for term in self.terms] + ([] if self.intercept else ["0"])
-        return f"{self.target.spelling} ~ {' + '.join(parts) or '1'}"
+        return self._written(self.target.spelling, [term.spelling for term in self.terms])
+
+    def _written(self, target: str, terms: list[str]) -> str:
+        return f"{target} ~ {' + '.join(terms if self.intercept else [*terms, '0']) or '1'}"
 
     def without(self, columns: set[str]) -> Self:
         return replace(self, terms=tuple(term for term in self.terms if columns.isdisjoint(term.columns)))

@@ -1,6 +1,6 @@
 """Cross-validation folds. Rows fall into blocks, and every split, outer or inner, is a choice of blocks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,6 +37,9 @@ class Folds:
 
     def rows(self, blocks: Blocks) -> np.ndarray:
         return np.flatnonzero(self.mask(blocks))
+
+    def take(self, rows: np.ndarray) -> "Folds":
+        return replace(self, block=self.block[rows])
 
 
 def make_folds(

@@ -11,6 +11,7 @@ from reportgen.model.validation.folds import Folds
 
 # Skill within a smaller fold is mostly noise in its own null loss, so such folds are scored against the overall one.
 SMALLEST_SELF_SCORED_FOLD = 10
+_PARTS_OF_A_LONE_FOLD = 10
 
 
 def standard_error(by_fold: np.ndarray) -> float:
@@ -49,6 +50,14 @@ class Scorer:
         return [self.folds.rows(split.test) for split in self.folds.outer]
 
     @cached_property
+    def _parts(self) -> list[np.ndarray]:
+        """The sets of rows over which a difference's standard error is taken: the folds, or parts of a lone one."""
+        if len(self.test_rows) > 1:
+            return self.test_rows
+        count = min(_PARTS_OF_A_LONE_FOLD, len(self.tested))
+        return [self.tested[start::count] for start in range(count)]
+
+    @cached_property
     def tested(self) -> np.ndarray:
         """Every row that some fold predicts: all of them, unless the folds follow time."""
         return self.folds.rows(frozenset().union(*(split.test for split in self.folds.outer)))
@@ -77,15 +86,20 @@ class Scorer:
 
     def __call__(self, predicted: np.ndarray) -> Score:
         skill, skills = self._skills(predicted)
-        return Score(skill, skills if self.small_folds else self._own_scores(predicted), skill, skills, skills)
+        by_fold = self._skills_of(self.test_rows, predicted) if self.small_folds else self._own_scores(predicted)
+        return Score(skill, by_fold, skill, skills, skills)
 
     def _skills(self, predicted: np.ndarray) -> tuple[float, np.ndarray]:
-        losses = np.array([self.family.loss(self.response.y[rows], predicted[rows]).mean() for rows in self.test_rows])
-        skills = 1 - losses / self.null_loss
-        return float(np.average(skills, weights=[len(rows) for rows in self.test_rows])), skills
+        skills = self._skills_of(self._parts, predicted)
+        return float(np.average(skills, weights=[len(rows) for rows in self._parts])), skills
 
-    def _own_scores(self, predicted: np.ndarray) -> np.ndarray:
-        return np.array([self.family.score(self.response.take(rows), predicted[rows]) for rows in self.test_rows])
+    def _skills_of(self, parts: list[np.ndarray], predicted: np.ndarray) -> np.ndarray:
+        losses = np.array([self.family.loss(self.response.y[rows], predicted[rows]).mean() for rows in parts])
+        return 1 - losses / self.null_loss
+
+    def _own_scores(self, predicted: np.ndarray, parts: list[np.ndarray] | None = None) -> np.ndarray:
+        parts = parts or self.test_rows
+        return np.array([self.family.score(self.response.take(rows), predicted[rows]) for rows in parts])
 
 
 class RankingScorer(Scorer):
@@ -101,7 +115,8 @@ class RankingScorer(Scorer):
         pooled = np.isnan(aucs).mean() > 0.5
         value = self.family.score(tested, predicted[self.tested]) if pooled else float(np.nanmean(aucs))
         accuracy = float(np.mean((predicted[self.tested] > 0.5) == tested.y))
-        return Score(value, aucs, *self._skills(predicted), aucs, accuracy)
+        paired = aucs if len(aucs) > 1 else self._own_scores(predicted, self._parts)
+        return Score(value, aucs, *self._skills(predicted), paired, accuracy)
 
 
 def make_scorer(response: Response, family: Family, folds: Folds) -> Scorer:

@@ -7,10 +7,10 @@ from reportgen.render.compose.context import about_model
 from reportgen.render.document import Figure
 from reportgen.render.wording import Wording, joined
 from reportgen.results import CheckResult, ModelSummary, Panel
-from reportgen.results.measurements.advice import Remedies, Remedy
+from reportgen.results.measurements.advice import Remedies, Remedy, Step
 
 
-def candidate_label(wording: Wording, row: Remedy) -> str:
+def candidate_label(wording: Wording, row: Remedy | Step) -> str:
     return wording.phrase(f"candidates.{row.kind}", c=row)
 
 

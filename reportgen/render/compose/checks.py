@@ -8,18 +8,24 @@ from reportgen.render.compose.findings import by_cause, callout, said
 from reportgen.render.compose.tables import MOST_ROWS, worded_table
 from reportgen.render.document import Badge, Block, Paragraph
 from reportgen.render.wording import Wording, joined
+from reportgen.results import AuditRecord, Finding
 from reportgen.results.measurements.prediction import Complexity
+from reportgen.results.notes import EXPLAINED_BY, ON_A_SECOND_LOOK, UNPROVEN
 
 # These have their place in other parts of the report.
-_ELSEWHERE = ("fit", "anova", "comparison", "complexity", "worth", "sensitivity", "remedies", "changes")
-# Remarks that keep a check from showing as passed.
-_NOT_A_PASS = ("inconclusive", "weak")
+_ELSEWHERE = ("fit", "anova", "comparison", "complexity", "worth", "sensitivity", "remedies", "mending", "changes")
+# Reasons for which a check has nothing to ask of this model, and gets no section.
+_NO_QUESTION = (
+    "other-family", "lone-predictor", "nothing-to-cross", "no-series", "every-column-used", "nothing-to-reverse",
+)  # fmt: skip
 _NOT_JUDGED = ("no-order",)
 _WORTH_NOTING = ("under",)
 # Where only the worst few rows are of interest.
 _MOST_ROWS = {
     "linearity.curvature": 5,
     "influence.rows": 5,
+    "influence.strays": 10,
+    "trend.links": 6,
     "collinearity.aliased": 8,
     "collinearity.groups": 5,
     "collinearity.vif": 8,
@@ -27,9 +33,24 @@ _MOST_ROWS = {
 
 
 def diagnostics(context: Context) -> list[str]:
-    """The checks with a section of their own, in the battery's order. Those of other families have none."""
+    """The checks with a section of their own, in the battery's order."""
     checks = context.audit.checks.items()
-    return [name for name, r in checks if name not in _ELSEWHERE and not (r.reason and r.reason.code == "other-family")]
+    return [name for name, r in checks if name not in _ELSEWHERE and not (r.reason and r.reason.code in _NO_QUESTION)]
+
+
+def explanation_of(audit: AuditRecord, check: str) -> Finding | None:
+    """Another check's finding, which accounts for what this one measured."""
+    codes = [code for note in audit.checks[check].remarks for code in EXPLAINED_BY.get(note.code, ())]
+    return next((finding for finding in audit.findings if finding.code in codes), None)
+
+
+def is_inconclusive(audit: AuditRecord, check: str) -> bool:
+    doubted = any(note.code in (*UNPROVEN, *EXPLAINED_BY) for note in audit.checks[check].remarks)
+    return doubted and not explanation_of(audit, check)
+
+
+def is_unjudged(audit: AuditRecord, check: str) -> bool:
+    return check in audit.checks and any(note.code in _NOT_JUDGED for note in audit.checks[check].remarks)
 
 
 def status_of(context: Context, check: str) -> Badge:
@@ -41,9 +62,11 @@ def status_of(context: Context, check: str) -> Badge:
         return context.badge(STATUS_OF_SEVERITY[finding.severity])
     if result.reason and result.reason.code in ("not-assumed", "nothing-to-bend"):
         return Badge("unchecked", context.wording.line("status.inapplicable"))
-    if any(note.code in _NOT_A_PASS for note in result.remarks):
+    if explanation_of(context.audit, check):
+        return Badge("info", context.wording.line("status.explained"))
+    if is_inconclusive(context.audit, check):
         return Badge("unchecked", context.wording.line("status.inconclusive"))
-    if result.status != "ran" or any(note.code in _NOT_JUDGED for note in result.remarks):
+    if result.status != "ran" or is_unjudged(context.audit, check):
         return context.badge("unchecked")
     is_off = isinstance(result.measurement, Complexity) and result.measurement.conclusion != "about_right"
     return context.badge("info" if is_off or any(note.code in _WORTH_NOTING for note in result.remarks) else "passed")
@@ -63,7 +86,13 @@ def answer(context: Context, check: str) -> Iterator[Block]:
     yield from (callout(context, story) for story in untold)
     own = [f for f in context.audit.findings if f.check == check and not any(f in story for story in untold)]
     recalled = [said(wording, finding, "found") for finding in own]
-    remarks = [wording.phrase(f"checks.{check}.remarks.{note.code}", **note.params) for note in result.remarks]
+    remarks = [
+        wording.phrase(
+            f"second-look.{note.code}" if note.code in ON_A_SECOND_LOOK else f"checks.{check}.remarks.{note.code}",
+            **note.params,
+        )
+        for note in result.remarks
+    ]
     if recalled or remarks:
         yield Paragraph(joined([*recalled, *remarks]))
 

@@ -24,6 +24,7 @@ def about_model(wording: Wording, model: ModelSummary) -> Wording:
         happening=f"{model.target.name} = {model.event}" if model.event in _CODED_EVENTS else model.event,
         other_level=model.other_level,
         exposure=model.exposure,
+        one_term=len(model.terms) == 1,
     )
 
 
@@ -34,6 +35,7 @@ class Context:
     spelling: OptionSpelling
     alpha: float
     told: list[Finding] = field(default_factory=list)  # findings whose whole story has been given
+    command_given: bool = False  # whether the next step's has been printed
     _counts: Counter[str] = field(default_factory=Counter)
 
     @classmethod

@@ -16,13 +16,15 @@ def data_section(context: Context) -> Iterator[Block]:
     data, wording = context.audit.data, context.wording
     used = [column for column in data.columns if column.role in ("target", "predictor", "exposure")]
     used.sort(key=lambda column: column.role != "target")
+    made = {note.params["name"]: note.params["columns"] for note in data.reading if note.code == "changes"}
+    sources = {name for column in used for name in made.get(column.name, [column.name])}
     yield context.section(wording.line("data.title"), "data")
     delimiter = _DELIMITERS.get(data.source.delimiter or "")
     mark = wording.line(f"data.delimiters.{delimiter}") if delimiter else data.source.delimiter
     yield Paragraph(
         wording.text(
             "data.summary", source=data.source, delimiter=mark, rows_read=data.rows_read, rows_used=data.rows_used,
-            columns_read=len(data.columns), columns_used=len(used),
+            columns_read=len(data.columns) - len(made), columns_used=len(sources),
         )
     )  # fmt: skip
     items = [wording.text(f"data.left-out.{note.code}", **note.params) for note in data.rows_left_out]

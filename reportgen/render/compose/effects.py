@@ -7,7 +7,7 @@ from reportgen.render.compose.context import Context
 from reportgen.render.document import Text
 from reportgen.results import ColumnSummary, is_known
 from reportgen.results.measurements.fit import Anova, Coefficient, FitSummary
-from reportgen.results.model import TermSummary
+from reportgen.results.model import FactorSummary, TermSummary
 
 _MOST_SENTENCES = 5
 _MOST_SLOPES = 4
@@ -40,7 +40,8 @@ def effect_sentences(context: Context) -> list[Text]:
     # A slope that a finding says can't be read alone gets no sentence of its own.
     warned = {finding.code: finding.columns for finding in context.audit.findings if finding.reaches("warning")}
     curved = warned.get("nonlinearity", [])
-    unreadable = {*curved, *warned.get("collinearity", [])}
+    crossed = warned.get("interaction", [])
+    unreadable = {*curved, *crossed, *warned.get("collinearity", [])}
     tested, clear = ([t for t in group if unreadable.isdisjoint(t.columns)] for group in (tested, clear))
 
     sentences: dict[tuple[str, ...], Text] = {}
@@ -53,7 +54,7 @@ def effect_sentences(context: Context) -> list[Text]:
             widest = max((t for t in terms if set(term.columns) <= set(t.columns)), key=lambda t: len(t.columns))
             sentences.setdefault(widest.columns, _joint(context, widest, coefficients))
     unclear = [t.name for t in tested if tests[t.name].p >= alpha and all(uses[c] == 1 for c in t.columns)]
-    rest = {"bent": curved if tests else [], "unclear": unclear}
+    rest = {"bent": curved if tests else [], "crossed": crossed if tests else [], "unclear": unclear}
     return [*sentences.values(), *(wording.text(f"effects.{key}", terms=names) for key, names in rest.items() if names)]
 
 
@@ -106,17 +107,34 @@ def _simple(context: Context, term: TermSummary, coefficients: Coefficients) -> 
         )
     if column.kind == "date" and factor.form == "plain":
         return wording.text("effects.day", column=column.name, outcome=_outcome(context, row, 1))
+    if factor.form == "plain" and (values := _two_values(column, context.audit.data.rows_used)):
+        outcome = _outcome(context, row, values[1] - values[0])
+        return wording.text("effects.two-groups", column=column.name, low=values[0], high=values[1], outcome=outcome)
     step = 1.0
-    if factor.form == "plain" and column.sd and set(column.quantiles) != {0, 1} and not 0.3 <= column.sd <= 50:
+    if factor.form == "plain" and column.sd and not 0.3 <= column.sd <= 50:
         step = 10.0 ** math.floor(math.log10(column.sd) + 0.2)
     return wording.text("effects.unit", column=factor.name, step=step, outcome=_outcome(context, row, step))
+
+
+def _two_values(column: ColumnSummary, rows: int) -> tuple[float, float] | None:
+    """Only a column of two values has the largest variance that its range and mean allow (Bhatia and Davis)."""
+    if column.mean is None or column.sd is None:
+        return None
+    low, high = column.quantiles[0], column.quantiles[-1]
+    largest = (high - column.mean) * (column.mean - low)
+    return (low, high) if math.isclose(column.sd**2 * (rows - 1) / rows, largest, rel_tol=1e-9) else None
+
+
+def _shape(factor: FactorSummary) -> tuple[str, int]:
+    """Centring changes no slope."""
+    return "plain" if factor.name == f"center({factor.columns[0]})" else factor.form, factor.degree or 1
 
 
 def _joint(context: Context, term: TermSummary, coefficients: Coefficients) -> Text:
     """A predictor that enters through several terms has no single slope."""
     wording, columns = context.wording, term.columns
     related = [t for t in context.audit.model.terms if set(t.columns) & set(columns)]
-    by_shape: dict[Shape, TermSummary] = {tuple(sorted((f.form, f.degree or 1) for f in t.factors)): t for t in related}
+    by_shape: dict[Shape, TermSummary] = {tuple(sorted(map(_shape, t.factors))): t for t in related}
 
     def estimates(*shape: tuple[str, int]) -> list[float]:
         return [coefficients[name].estimate for name in by_shape[shape].coefficients]
@@ -135,5 +153,5 @@ def _joint(context: Context, term: TermSummary, coefficients: Coefficients) -> T
         if all(map(is_known, [base, *shifts])) and len(shifts) + 1 == len(levels) <= _MOST_SLOPES:
             pairs = zip(levels, [0.0, *shifts], strict=True)
             slopes = [wording.phrase("effects.slope", label=level, slope=base + shift) for level, shift in pairs]
-            return wording.text("effects.slopes", column=number.name, other=grouping.columns[0], slopes=slopes)
+            return wording.text("effects.slopes", column=number.columns[0], other=grouping.columns[0], slopes=slopes)
     return wording.text("effects.interaction", columns=columns)

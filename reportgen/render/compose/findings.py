@@ -5,10 +5,9 @@ from reportgen.render.compose.charts import candidate_label
 from reportgen.render.compose.context import STATUS_OF_SEVERITY, Context
 from reportgen.render.document import Callout, plain
 from reportgen.render.wording import Wording, joined, spans
-from reportgen.results import SEVERITIES, Finding
-from reportgen.results.measurements.advice import Remedies, Remedy
-
-_LONGEST_INLINE_OPTIONS = 70
+from reportgen.results import SEVERITIES, AuditRecord, Finding, FindingCode, is_known
+from reportgen.results.facts import InfluentialRows, NamedRows
+from reportgen.results.measurements.advice import Mending, Remedies, Remedy, Sensitivity
 
 
 def said(wording: Wording, finding: Finding, part: str) -> str:
@@ -21,6 +20,12 @@ def said(wording: Wording, finding: Finding, part: str) -> str:
 
 def title_of(wording: Wording, finding: Finding) -> str:
     return plain(spans(said(wording, finding, "title")))
+
+
+def topics(wording: Wording, audit: AuditRecord, codes: list[FindingCode]) -> list[str]:
+    """As this audit's own findings of those codes name them."""
+    found = {finding.code: finding for finding in reversed(audit.findings)}
+    return [said(wording, found[c], "topic") if c in found else wording.phrase(f"findings.{c}.topic") for c in codes]
 
 
 def by_cause(findings: list[Finding]) -> list[list[Finding]]:
@@ -36,17 +41,20 @@ def by_cause(findings: list[Finding]) -> list[list[Finding]]:
 
 def callout(context: Context, story: list[Finding]) -> Callout:
     wording, (head, *effects) = context.wording, story
-    sentences = [said(wording, head, "found"), said(wording, head, "means")]
+    sentences = [said(wording, head, "found"), _without_the_rows(context, head), said(wording, head, "means")]
     if effects:
         sentences += [wording.phrase("finding.also"), *(said(wording, effect, "found") for effect in effects)]
     for finding in story:
-        if finding.changed_terms or (finding.changed_terms is not None and finding is head):
+        if finding.changed_terms or (
+            finding.changed_terms is not None and finding is head and finding.variant != "alone"
+        ):
             outcome = "changed" if finding.changed_terms else "unchanged"
             way = wording.phrase(f"findings.{finding.code}.refit")
             sentences.append(wording.phrase(f"finding.{outcome}", way=way, terms=finding.changed_terms))
-    sentences += _what_to_do(context, story)
-    # Robust errors are still owed for a consequence that no remedy removes.
-    sentences += [said(wording, f, "advice") for f in effects if f.kind.answered_by and not f.remedy]
+    sentences.append(_what_to_do(context, story))
+    # Robust errors are still owed for a consequence that nothing removes.
+    owed = (f for f in effects if f.kind.answered_by and not (f.remedy or _is_mended(context, f)))
+    sentences += [said(wording, finding, "advice") for finding in owed]
     if all(finding.muted for finding in story):
         sentences.append(wording.phrase("finding.muted"))
     context.told += story
@@ -54,33 +62,47 @@ def callout(context: Context, story: list[Finding]) -> Callout:
     return Callout(context.badge(STATUS_OF_SEVERITY[worst]), title_of(wording, head), joined(sentences), head.check)
 
 
-def _what_to_do(context: Context, story: list[Finding]) -> list[str]:
-    wording, remedies = context.wording, context.audit.measured(Remedies)
-    cured = next((finding for finding in story if finding.remedy), None)
+def _without_the_rows(context: Context, finding: Finding) -> str:
+    """The coefficient that the rows move most, with and without them."""
+    m, facts = context.audit.measured(Sensitivity), finding.params
+    if not (m and isinstance(facts, InfluentialRows)):
+        return ""
+    term = next((row for row in m.terms if row.name == facts.coefficient), None)
+    refit = term.refits.get("without_rows") if term else None
+    if not (term and refit and is_known(refit.estimate) and is_known(refit.p)):
+        return ""
+    rows = {row for f in context.audit.findings if isinstance(f.params, NamedRows) for row in f.params.rows}
+    return context.wording.phrase("finding.without-rows", term=term, refit=refit, n=len(rows))
+
+
+def _is_mended(context: Context, finding: Finding) -> bool:
+    return context.audit.next_step is not None and finding.code in context.audit.next_step.removes
+
+
+def is_offered(context: Context, row: Remedy) -> bool:
+    """Beside the next step no other command is, but a penalty is no command."""
+    return context.audit.next_step is None or row.code is not None
+
+
+def _what_to_do(context: Context, story: list[Finding]) -> str:
+    wording, head = context.wording, story[0]
+    if _is_mended(context, head) and (mending := context.audit.measured(Mending)):
+        step = next((step for step in mending.steps if head.code in step.removes), None)
+        return wording.phrase("finding.mended", remedy=candidate_label(wording, step) if step else None)
+    remedies = context.audit.measured(Remedies)
     # Bad values in the data come before any change to the model.
-    if not (cured and remedies and (row := remedies.named(cured.remedy))) or story[0].code == "suspect-values":
-        return [said(wording, story[0], "advice")]
-    if cured.code in row.removes and any(told.remedy == cured.remedy for told in context.told):
-        return [wording.phrase("finding.remedy-again", remedy=candidate_label(wording, row))]
-    before, change = remedies.candidates[0].cv_score, context.spelling.change(row.settings.as_dict())
+    if (
+        not (remedies and (row := remedies.named(head.remedy)) and is_offered(context, row))
+        or head.code == "suspect-values"
+    ):
+        return said(wording, head, "advice")
+    before = remedies.candidates[0].cv_score
     tried = wording.phrase(
-        "finding.remedy-removes" if cured.code in row.removes else "finding.remedy-eases",
+        "finding.remedy-removes" if head.code in row.removes else "finding.remedy-eases",
         remedy=candidate_label(wording, row),
         before=before,
         after=row.cv_score,
         unchanged=numbers.score(before, 2) == numbers.score(row.cv_score, 2),
         sampled=remedies.sampled,
     )
-    inline = 0 < len(change) <= _LONGEST_INLINE_OPTIONS
-    how = "see" if not inline else "replace" if row.settings.formula else "add"
-    return [tried, wording.phrase(f"finding.{how}", change=change), *side_effects(context, row)]
-
-
-def side_effects(context: Context, row: Remedy) -> list[str]:
-    """What else to know before adopting a remedy."""
-    sentences: list[str] = []
-    if row.rows_regained:
-        sentences.append(context.wording.phrase("finding.rows-regained", n=row.rows_regained))
-    if row.options and "reduced" in context.audit.options:
-        sentences.append(context.wording.phrase("finding.without-reduced"))
-    return sentences
+    return f"{tried} {wording.phrase('finding.see')}"

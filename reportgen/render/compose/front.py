@@ -4,15 +4,17 @@ from collections.abc import Iterator
 
 from reportgen.render import numbers
 from reportgen.render.compose.changes import changes_summary
-from reportgen.render.compose.checks import diagnostics, status_of
+from reportgen.render.compose.checks import diagnostics, explanation_of, is_inconclusive, is_unjudged, status_of
 from reportgen.render.compose.context import STATUS_OF_VERDICT, Context
 from reportgen.render.compose.effects import effect_sentences
-from reportgen.render.compose.findings import by_cause, callout, title_of
+from reportgen.render.compose.findings import by_cause, callout, said, title_of, topics
+from reportgen.render.compose.next_step import next_command, promise
 from reportgen.render.document import (
     Badge,
     Block,
     Bullets,
     Callout,
+    Code,
     Heading,
     KeyFigures,
     PageBreak,
@@ -23,16 +25,20 @@ from reportgen.render.document import (
     VerdictCards,
     plain,
 )
-from reportgen.render.wording import Wording
+from reportgen.render.wording import Wording, joined
 from reportgen.results import QUESTIONS, AuditRecord
+from reportgen.results.measurements.advice import Mending
 from reportgen.results.measurements.fit import FitSummary
 from reportgen.results.measurements.prediction import Overfit
 from reportgen.results.registry import Question
 
 # The room for findings, in the widths of Latin letters; a title and its margins take about two lines.
-_ROOM = 2150
+_ROOM = 2200
 _CALLOUT_OVERHEAD = 200
 _EFFECTS = 3
+_LONGEST_COMMAND = 330
+# The checks whose assumptions the coefficients' tests rest on.
+_ASSUMPTIONS = ("confounding", "linearity", "interaction", "dispersion", "variance", "normality", "independence")
 
 
 def front_page(context: Context) -> Iterator[Block]:
@@ -40,12 +46,13 @@ def front_page(context: Context) -> Iterator[Block]:
     yield Paragraph(wording.text("front.lead", **model_facts(audit)), "lead")
     yield VerdictCards(tuple(verdict_card(wording, audit, question) for question in QUESTIONS))
     yield KeyFigures(tuple(_key_figures(context)))
-    changes = list(changes_summary(context))
+    changes, next_step = list(changes_summary(context)), list(_next_step(context))
     yield from changes
     yield Heading(wording.line("front.findings"), 2, "findings")
-    findings = list(_findings(context, _ROOM - sum(map(_room_taken, changes))))
+    findings = list(_findings(context, _ROOM - sum(map(_room_taken, [*changes, *next_step]))))
     yield from findings
-    yield from _main_effects(context, _ROOM - sum(map(_room_taken, [*changes, *findings])))
+    yield from next_step
+    yield from _main_effects(context, _ROOM - sum(map(_room_taken, [*changes, *findings, *next_step])))
     yield Heading(wording.line("front.checks"), 2, "scorecard")
     yield Scorecard(tuple(_score_lines(context)))
     yield PageBreak()
@@ -57,13 +64,28 @@ def model_facts(audit: AuditRecord) -> dict:
 
 def verdict_card(wording: Wording, audit: AuditRecord, question: Question) -> VerdictCard:
     verdict, causes = getattr(audit.verdicts, question), audit.verdict_causes[question]
-    overfit, limits = audit.measured(Overfit), audit.thresholds
-    weak = overfit and overfit.cv_score < (limits.weak_auc if audit.model.score == "auc" else limits.weak_r2)
-    topics = [wording.phrase(f"findings.{code}.topic") for code in causes]
-    key = f"{question}.{verdict}" if causes or verdict == "sound" else "failed" if verdict == "caution" else "guessing"
-    reason = wording.text(f"verdicts.{key}", topics=topics, m=overfit, weak=weak)
+    overfit, failed = audit.measured(Overfit), any(check.status == "failed" for check in audit.checks.values())
+    if causes or verdict == "sound":
+        key = f"{question}.{verdict}"
+    else:
+        key = "guessing" if verdict == "unreliable" else "failed" if failed else "weak"
+    reason = wording.phrase(
+        f"verdicts.{key}",
+        topics=topics(wording, audit, causes),
+        m=overfit,
+        weak=overfit and overfit.is_weak(audit.thresholds),
+    )
     badge = Badge(STATUS_OF_VERDICT[verdict], wording.line(f"verdicts.words.{verdict}"))
-    return VerdictCard(wording.line(f"verdicts.{question}.question"), badge, reason)
+    rests_on = assumptions(wording, audit) if (question, verdict) == ("coefficients", "sound") else []
+    return VerdictCard(wording.line(f"verdicts.{question}.question"), badge, joined([reason, *rests_on]))
+
+
+def assumptions(wording: Wording, audit: AuditRecord) -> list[str]:
+    """What a sound verdict on the coefficients takes on trust."""
+    unsettled = [name for name in _ASSUMPTIONS if name in audit.checks and is_inconclusive(audit, name)]
+    titles = [wording.phrase(f"verdicts.assumed.{name}") for name in unsettled]
+    sentences = [wording.phrase("verdicts.assumes-independence")] if is_unjudged(audit, "independence") else []
+    return [*sentences, *([wording.phrase("verdicts.inconclusive", checks=titles)] if titles else [])]
 
 
 def _key_figures(context: Context) -> Iterator[tuple[str, str]]:
@@ -84,11 +106,14 @@ def _room_taken(block: Block) -> int:
     match block:
         case Callout(body=words) | Paragraph(text=words):
             text = plain(words)
+        case Code(text=text):
+            pass
         case Bullets(items=items):
             text = "".join(plain(item).ljust(_CALLOUT_OVERHEAD // 2) for item in items)
         case _:
             text = ""
-    return _CALLOUT_OVERHEAD + sum(1 if character < "\u1100" else 2 for character in text)
+    margins = _CALLOUT_OVERHEAD // (2 if isinstance(block, Code | Paragraph) else 1)
+    return margins + sum(1 if character < "\u1100" else 2 for character in text)
 
 
 def _findings(context: Context, room: int) -> Iterator[Block]:
@@ -109,6 +134,15 @@ def _findings(context: Context, room: int) -> Iterator[Block]:
         yield block
 
 
+def _next_step(context: Context) -> Iterator[Block]:
+    if not (m := context.audit.measured(Mending)):
+        return
+    yield Heading(context.wording.line("next.title"), 2, "next-step")
+    yield Paragraph(promise(context, m))
+    context.command_given = len(command := next_command(context, m)) <= _LONGEST_COMMAND
+    yield Code(command) if context.command_given else Paragraph(context.wording.text("finding.see"), "note")
+
+
 def _main_effects(context: Context, room: int) -> Iterator[Block]:
     """Where the findings leave room, and the coefficients are worth reading."""
     effects = Bullets(tuple(effect_sentences(context)[:_EFFECTS]))
@@ -123,4 +157,6 @@ def _score_lines(context: Context) -> Iterator[ScoreLine]:
     for check in (*diagnostics(context), "complexity"):
         m = context.audit.checks[check].measurement
         summary = context.wording.line(f"checks.{check}.summary", m=m) if m else ""
+        if finding := explanation_of(context.audit, check):
+            summary = context.wording.line("front.see", topic=said(context.wording, finding, "topic"))
         yield ScoreLine(context.wording.line(f"checks.{check}.title"), status_of(context, check), summary, check)

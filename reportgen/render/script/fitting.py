@@ -91,13 +91,17 @@ def _factor(factor: FactorSummary) -> str:
 
 
 def _expression(factor: FactorSummary) -> str:
+    return arithmetic(factor.expression or "", factor.name)
+
+
+def arithmetic(expression: str, name: str) -> str:
     """An audit may have been loaded from someone else's JSON, which must not be able to put code in the script."""
     try:
-        tree = ast.parse(factor.expression or "", mode="eval").body
+        tree = ast.parse(expression, mode="eval").body
     except SyntaxError:
         tree = None
     if tree is None or not _is_arithmetic(tree):
-        raise ReportgenError("script-expression-unsafe", name=factor.name)
+        raise ReportgenError("script-expression-unsafe", name=name)
     return ast.unparse(tree)
 
 

@@ -1,21 +1,26 @@
 """What the advice rests on: other ways of fitting the model, and other models."""
 
+from collections.abc import Mapping
 from dataclasses import field
-from typing import Literal
+from typing import Any, Literal
 
+from reportgen.choices import Errors, FamilyName
+from reportgen.results.measurements.prediction import FoldKind
 from reportgen.results.record import Measurement, Number, OptionalNumber, Record, Row
-from reportgen.results.registry import FindingCode, Refit
+from reportgen.results.registry import FindingCode, Refit, Verdict
 
-RefitOutcome = Literal["same", "borderline", "lost", "gained", "reversed", "untestable"]
+RefitOutcome = Literal["same", "borderline", "lost", "gained", "reversed", "resized", "untestable"]
 
 
 class RefittedTerm(Record):
     outcome: RefitOutcome
     p: Number
+    estimate: OptionalNumber = None
 
 
 class TermSensitivity(Row):
     conclusion: Literal["positive", "negative", "unclear"]
+    estimate: OptionalNumber = None
     p: Number
     folds_agreeing: int
     refits: dict[Refit, RefittedTerm]
@@ -57,11 +62,29 @@ class SettingsChange(Record):
     formula: str | None = None
     keep_blanks: bool | None = None
     drop: list[str] | None = None
+    categorical: list[str] | None = None
+    family: FamilyName | None = None
+    time: str | None = None
+    group: str | None = None
+    errors: Errors | None = None
+    restore: list[str] | None = None  # columns to take out of `drop`
+
+    def applied_to(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """All the options of the changed audit. A reduced model belongs to the old formula."""
+        change, result = self.as_dict(), dict(options)
+        for name in ("target", "reduced") if self.formula else ("reduced",) if self.drop else ():
+            result.pop(name, None)
+        if restored := change.pop("restore", None):
+            result["drop"] = [name for name in result["drop"] if name not in restored]
+        for name, value in change.items():
+            result[name] = [*result.get(name, ()), *value] if isinstance(value, list) else value
+        return {name: value for name, value in result.items() if value != []}
 
 
 RemedyKind = Literal[
     "current", "ridge", "lasso", "elastic_net", "components", "intercept", "drop_leak", "drop_aliased", "drop_fewest",
-    "one_per_group", "subset", "reshape", "reshape_all", "rescale_target",
+    "one_per_group", "subset", "reshape", "reshape_all", "rescale_target", "log_both", "categorical", "centre",
+    "family", "add_column", "differences", "by_time", "by_group", "errors",
 ]  # fmt: skip
 
 
@@ -74,6 +97,8 @@ class RemedyDetails(Record):
     replaced: bool | None = None
     crossed: bool | None = None
     target: str | None = None
+    family: FamilyName | None = None
+    errors: Errors | None = None
     penalty: int | float | None = None
     optimism: OptionalNumber = None
     code: str | None = None  # Python that fits a model which is no formula
@@ -111,8 +136,61 @@ class Remedies(Measurement):
     recommended: str | None
     rows: int
     sampled: bool
+    folds_follow: str | None = None  # a time or group that these folds keep to, though the audit's own don't
     candidates: list[Remedy]  # the current model first
     penalised: list[PenalisedCoefficient] = field(default_factory=list)
 
     def named(self, name: str | None) -> Remedy | None:
         return next((row for row in self.candidates if row.name == name), None)
+
+
+class NextStep(Record):
+    """The one command to run next."""
+
+    options: list[str]  # everything that follows DATA
+    settings: dict[str, Any]  # the same, as keywords
+    removes: list[FindingCode]
+    stays: list[FindingCode]  # every warning that it raises
+    cv_score: Number
+
+
+class Step(RemedyDetails, Row):
+    kind: RemedyKind
+    removes: list[FindingCode]
+
+
+class ModelOutcome(Row):
+    formula: str
+    rows: int
+    cv_score: Number
+    coefficients_verdict: Verdict
+    predictions_verdict: Verdict
+    warnings: list[FindingCode]
+
+
+class CoefficientPair(Row):
+    estimate: OptionalNumber = None
+    p: OptionalNumber = None
+    mended_estimate: OptionalNumber = None
+    mended_p: OptionalNumber = None
+
+
+class Mending(Measurement):
+    """The user's model beside the mended one."""
+
+    check = "mending"
+
+    next_step: NextStep
+    family: FamilyName  # this and the next three are the mended model's
+    target: str
+    fold_kind: FoldKind
+    own_score: Number  # as its own audit gives it
+    comparable: bool  # whether the two models' scores are of one quantity
+    finished: bool  # False where the search ran out of its budget
+    steps: list[Step]
+    models: list[ModelOutcome]  # the user's, and then the mended one
+    coefficients: list[CoefficientPair]
+
+    @property
+    def chose_terms(self) -> bool:
+        return any(step.kind == "subset" for step in self.steps)

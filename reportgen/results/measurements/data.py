@@ -1,5 +1,7 @@
 """What is measured of the table and of its predictors, whatever the residuals are like."""
 
+from typing import Literal
+
 from reportgen.results.record import Measurement, Number, OptionalNumber, Row
 
 
@@ -21,6 +23,7 @@ class DataQuality(Measurement):
 
     rows_read: int
     rows_used: int
+    series_starts: int | None = None  # rows that have no change to give diff(), and are not missing
     incomplete_columns: list[str]
     emptiest_columns: list[str]
     repeats: int
@@ -49,10 +52,36 @@ class Leakage(Measurement):
     left_to_others: OptionalNumber = None  # the share of what `column` leaves that they explain
     few: list[str]
     r2_of_few: OptionalNumber = None
+    ranged: str | None = None  # a predictor each of whose values has a range of the target to itself
+    ranged_overlap: OptionalNumber = None  # the rows that would have crossed between ranges, had it been a cause
+    ranged_r2: OptionalNumber = None
 
     @property
     def share_explained(self) -> float:
         return max(self.r2, 0)
+
+
+TargetKind = Literal["measurement", "counts", "proportion", "rating", "binary"]
+
+
+class TargetRange(Measurement):
+    check = "target_range"
+
+    kind: TargetKind
+    rows: int
+    lowest: float
+    highest: float
+    # The end of the range whose ties stand out more, and the ties of the commonest value near it.
+    pile_value: float
+    pile_rows: int
+    pile_neighbour_rows: int
+    # For a target that is no measurement.
+    impossible_share: OptionalNumber = None
+    end_share: OptionalNumber = None
+    spread_ratio: OptionalNumber = None
+    spread_p: OptionalNumber = None
+    unordered_share: OptionalNumber = None
+    unordered_p: OptionalNumber = None
 
 
 class SampleSize(Measurement):

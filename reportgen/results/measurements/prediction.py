@@ -3,6 +3,7 @@
 from typing import Literal
 
 from reportgen.results.record import Measurement, Number, OptionalNumber, Record, Row, is_known
+from reportgen.thresholds import Thresholds
 
 FoldKind = Literal["shuffled", "stratified", "grouped", "ordered"]
 
@@ -14,9 +15,10 @@ class FoldScore(Row):
 
 
 class UnseenError(Record):
-    """What overfitting is judged on: leave-one-out where that has a closed form, and the folds otherwise."""
+    """What overfitting is judged on: leave-one-out where rows are interchangeable, and the folds otherwise."""
 
     judged_score: Number
+    beats_baseline: bool
     error_ratio: Number  # the error on unseen rows against that on the model's own
     error_ratio_of_others: OptionalNumber = None  # without `worst_row`
     worst_row: str | None = None
@@ -57,11 +59,14 @@ class Overfit(TestScores, Holdout, FurtherScores, UnseenError, Measurement):
     cv_se: Number
     gap: Number
     chance_score: float  # what guessing scores
-    beats_baseline: bool
     fold_kind: FoldKind
     small_folds: bool
     columns_per_row: float
     folds: list[FoldScore]
+
+    def is_weak(self, limits: Thresholds) -> bool:
+        """Guessing has an AUC of a half, and any other score of zero."""
+        return self.judged_score < (limits.weak_auc if self.chance_score else limits.weak_r2)
 
     @property
     def se_is_telling(self) -> bool:
@@ -129,7 +134,7 @@ class LearningPoint(Row):
     tree: Number
 
 
-Conclusion = Literal["too_simple", "about_right", "too_complex", "no_signal", "misshapen", "unknown"]
+Conclusion = Literal["too_simple", "about_right", "too_complex", "no_signal", "misshapen", "swayed", "unknown"]
 
 
 class Complexity(Measurement):
@@ -147,6 +152,7 @@ class Complexity(Measurement):
     lift: Number
     lift_se: Number
     overall_p: Number
+    alpha: float | None = None
     rows: int
     sampled: bool
     columns_screened_to: int | None
@@ -157,7 +163,8 @@ class Complexity(Measurement):
 
     @property
     def largest_optimism(self) -> float:
-        return max(row.optimism or 0 for row in self.models if row.optimism is None or is_known(row.optimism))
+        """A rival that is worse than guessing has no score to flatter."""
+        return max((row.optimism or 0 for row in self.models if is_known(row.optimism) and row.cv_score > 0), default=0)
 
 
 Worthiness = Literal["useful", "related", "redundant", "useless", "unrelated"]

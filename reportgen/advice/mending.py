@@ -1,0 +1,217 @@
+"""The search for one command that mends the model: make the best change, audit again, and go on.
+
+Changes of formula are chained on the sample, where they are cheap. Whatever is adopted is then audited as the command
+itself would be, on every row, so the warnings that it promises are the ones that it gets.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from reportgen.advice import reframing, reshaping
+from reportgen.advice.adoption import adopted, change_to
+from reportgen.advice.candidate import Candidate
+from reportgen.advice.diagnosis import Diagnosis, Warnings, diagnose_under
+from reportgen.advice.reframing import Move
+from reportgen.advice.remedies import first_round
+from reportgen.advice.rescaling import score_as
+from reportgen.advice.trials import Round, warnings_of
+from reportgen.advice.verdicts import give_verdicts
+from reportgen.checks import needs
+from reportgen.checks.base import Outcome
+from reportgen.errors import ReportgenError
+from reportgen.results import FINDING_CODES, FINDINGS, CheckResult, FindingCode, Note, measured
+from reportgen.results.measurements.advice import CoefficientPair, Mending, ModelOutcome, NextStep, Remedy, Step
+from reportgen.results.measurements.fit import FitSummary
+from reportgen.results.storage import as_plain
+from reportgen.settings import Settings, command_words
+from reportgen.study import Study
+
+# The budget is counted in the cells of the models tried, and not by the clock, so that every machine gives one answer.
+_BUDGET = 3_000_000
+_THOROUGH_BUDGET = 100_000_000
+_CELLS_A_TRIAL = 50_000  # what any model costs, however small
+_MOST_AUDITS = 6
+_MOST_ROUNDS = 5
+
+
+@dataclass
+class _Search:
+    start: Diagnosis
+    now: Diagnosis
+    budget: float
+    steps: list[Step] = field(default_factory=list)
+    audits: int = 0
+    tried: list[Settings] = field(default_factory=list)
+    reshaped: bool = False  # whether the formula has had its turn since the last change of another kind
+    optimism: float = 0  # what choosing terms with the target adds to their own score
+    finished: bool = True
+
+    def run(self) -> None:
+        while (warnings := self.now.unaccepted) and self._goes_on():
+            study = self.now.study
+            if any(map(self._moved, reframing.dictated(study, warnings))) or (not self.reshaped and self._reshape()):
+                continue
+            if not any(map(self._moved, reframing.once_in_shape(study, warnings))):
+                return
+
+    def _goes_on(self) -> bool:
+        self.finished &= self.audits < _MOST_AUDITS
+        return self.audits < _MOST_AUDITS
+
+    def _audited(self, settings: Settings) -> Diagnosis | None:
+        if settings in self.tried or settings == self.now.study.settings:
+            return None
+        self.tried.append(settings)
+        self.audits += 1
+        try:
+            diagnosis = diagnose_under(settings, self.start.study)
+        except ReportgenError:  # as when a test table has a value that the new formula can't take
+            return None
+        return None if diagnosis.failed or "not-converged" in diagnosis.warnings else diagnosis
+
+    def _moved(self, move: Move) -> bool:
+        after = self._audited(adopted(self.now.study.settings, move.change))
+        if after is None or (
+            move.ends in after.warnings and after.warnings[move.ends].columns == self.now.warnings[move.ends].columns
+        ):
+            return False
+        ended = _in_order(self.now.warnings.keys() - after.warnings.keys())
+        self.steps.append(Step(**vars(move.details), name=move.kind, kind=move.kind, removes=ended))
+        self.now, self.reshaped = after, self.reshaped and move.kind in ("errors", "by_time", "by_group")
+        return True
+
+    def _reshape(self) -> bool:
+        """Chains changes of formula, ends with robust errors if they are still owed, and audits the whole."""
+        study, steps = self.now.study, []
+        turn = first_round(self.now)
+        candidates = [*turn.candidates, *(turn.subset() if turn.warnings.keys() & {"overfit", "too-few-rows"} else [])]
+        for _ in range(_MOST_ROUNDS):
+            if not (chosen := self._best(turn, candidates)):
+                break
+            row, variant = chosen
+            if row.kind == "subset":
+                self.optimism = variant.validation.score.value - row.cv_score
+            steps.append(Step(**{name: getattr(row, name) for name in Step.__dataclass_fields__}))
+            turn = Round(variant, warnings_of(variant), study)
+            if row.kind == "drop_leak" or not self._affords(variant):
+                break
+            candidates = turn.candidates
+        if not steps:
+            return False
+        if centred := reshaping.centred(turn.study, study.spec.formula):
+            steps.append(Step(**vars(centred.details), name=centred.name, kind=centred.kind, removes=[]))
+        settings = adopted(study.settings, change_to(((centred and centred.study) or turn.study).spec.formula, study))
+        is_last = steps[0].kind != "drop_leak" and self.now.unaccepted.keys().isdisjoint(
+            ["confounding", "autocorrelation"]
+        )
+        if is_last and (move := next(reframing.robust_errors(study, turn.warnings), None)):
+            settings = adopted(settings, move.change)
+            steps.append(Step(**vars(move.details), name=move.kind, kind=move.kind, removes=[move.ends]))
+        if (after := self._audited(settings)) is None:
+            return False
+        self.steps += steps
+        self.now = after
+        self.reshaped = steps[0].kind != "drop_leak"
+        return True
+
+    def _affords(self, study: Study) -> bool:
+        self.budget -= _CELLS_A_TRIAL + study.design.matrix.size
+        self.finished &= self.budget > 0
+        return self.budget > 0
+
+    def _best(self, turn: Round, candidates: list[Candidate]) -> tuple[Remedy, Study] | None:
+        """The checks are run from the best score down, and only on those that could be chosen."""
+        scored = sorted(
+            ((turn.scored(c), c) for c in candidates), key=lambda pair: -np.nan_to_num(pair[0].gain, nan=-np.inf)
+        )
+        useful: dict[str, tuple[Remedy, Study]] = {}
+        for row, candidate in scored:
+            top = next(iter(useful.values()), None)
+            if top and (self.budget <= 0 or not turn.is_close(row, top[0])):
+                continue
+            if candidate.study and turn.could_help(row):
+                self._affords(candidate.study)
+                if _mends(row := turn.tried(candidate), turn.warnings):
+                    useful[row.name] = row, candidate.study
+        best = turn.best([row for row, _ in useful.values()])
+        return useful[best.name] if best else None
+
+
+def _mends(row: Remedy, warnings: Warnings) -> bool:
+    """A better score is reason enough only where it eases a warning."""
+    eases = any(FINDINGS[code].worth_easing for code in row.answers[: 3 if row.target else 1] if code in warnings)
+    return row.helps and (row.kind == "drop_leak" or bool(row.removes) or eases)
+
+
+def _in_order(codes: set[FindingCode]) -> list[FindingCode]:
+    return sorted(codes, key=FINDING_CODES.index)
+
+
+def mend(diagnosis: Diagnosis) -> Outcome:
+    study = diagnosis.study
+    if reason := needs.a_solution(study):
+        return Outcome.skipped(reason)
+    search = _Search(diagnosis, diagnosis, _THOROUGH_BUDGET if study.settings.thorough else _BUDGET)
+    # Any change would be fitted to the codes, so they are to be settled first.
+    if not any((f.code, f.variant) == ("suspect-values", "codes") for f in diagnosis.unaccepted.values()):
+        search.run()
+    return Outcome(CheckResult("ran", _compared(search)), []) if search.steps else Outcome.skipped(Note("no-next-step"))
+
+
+def _compared(search: _Search) -> Mending:
+    start, end = search.start, search.now
+    before, after, comparable = _scores(start.study, end.study)
+    after -= search.optimism if comparable else 0
+    settings = as_plain(end.study.settings.changed())
+    stays = _in_order(set(end.warnings))
+    return Mending(
+        next_step=NextStep(
+            options=command_words({name: value for name, value in settings.items() if name != "thresholds"}),
+            settings=settings,
+            removes=_in_order(start.warnings.keys() - end.warnings.keys()),
+            stays=stays,
+            cv_score=after,
+        ),
+        family=end.study.family.name,
+        target=end.study.spec.target.factor.name,
+        fold_kind=end.study.folds.kind,
+        own_score=end.study.validation.score.value,
+        comparable=comparable,
+        finished=search.finished or not stays,
+        steps=[replace(step, removes=[code for code in step.removes if code not in stays]) for step in search.steps],
+        models=[_outcome("current", start, before), _outcome("mended", end, after)],
+        coefficients=_coefficients(start, end),
+    )
+
+
+def _scores(start: Study, end: Study) -> tuple[float, float, bool]:
+    """Both models on the mended one's folds and the user's scale, wherever they have the same rows."""
+    if np.array_equal(start.design.table.row_numbers, end.design.table.row_numbers):
+        if not np.array_equal(start.folds.block, end.folds.block):
+            start = Study(start.design, start.settings, start.roles, given_folds=end.folds)
+        return start.validation.score.value, score_as(start, end).value, True
+    return start.validation.score.value, end.validation.score.value, start.spec.target == end.spec.target
+
+
+def _outcome(name: str, diagnosis: Diagnosis, score: float) -> ModelOutcome:
+    verdicts = give_verdicts(diagnosis.findings, diagnosis.checks, diagnosis.study.settings.thresholds)[0]
+    return ModelOutcome(
+        name=name,
+        formula=diagnosis.study.spec.formula.name,
+        rows=len(diagnosis.study.design),
+        cv_score=score,
+        coefficients_verdict=verdicts.coefficients,
+        predictions_verdict=verdicts.predictions,
+        warnings=_in_order(set(diagnosis.warnings)),
+    )
+
+
+def _coefficients(start: Diagnosis, end: Diagnosis) -> list[CoefficientPair]:
+    own, mended = (
+        {row.name: row for row in m.coefficients} if (m := measured(d.checks, FitSummary)) else {} for d in (start, end)
+    )
+    pairs = {name: CoefficientPair(name=name, estimate=row.estimate, p=row.p) for name, row in own.items()}
+    for name, row in mended.items():
+        pairs[name] = replace(pairs.get(name, CoefficientPair(name=name)), mended_estimate=row.estimate, mended_p=row.p)
+    return list(pairs.values())

@@ -1,0 +1,73 @@
+"""diff() in a formula: the change in a column, or in an expression of columns, since the time before.
+
+Each call becomes a column of the table, under the call's own spelling, before the formula is read.
+"""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.data.table import Column, Table
+from reportgen.errors import ReportgenError
+from reportgen.model.spec.coding import factor_values
+from reportgen.model.spec.formula import parse_expression
+from reportgen.model.spec.terms import Factor, quoted
+from reportgen.model.structure import Roles, RowStructure, is_unique, paired, ranks
+
+_NAME = r"`(?:[^`\\]|\\.)+`"
+_FLAT = rf"(?:{_NAME}|[^()`])"
+_CALL = re.compile(rf"{_NAME}|(?<![\w.])diff\(((?:{_FLAT}|\((?:{_FLAT}|\({_FLAT}*\))*\))+)\)")
+
+Changes = dict[str, Factor]  # by the name of each new column, what it is the change in
+
+
+def named_changes(formula: str, table: Table) -> tuple[str, Changes]:
+    """The formula with a column's name in place of each call."""
+    changes: Changes = {}
+
+    def swap(match: re.Match[str]) -> str:
+        if match[1] is None:
+            return match[0]
+        factor = parse_expression(match[1], table)
+        name = f"diff({factor.name})"
+        changes[name] = factor
+        return quoted(name)
+
+    return _CALL.sub(swap, formula), changes
+
+
+def is_change(name: str) -> bool:
+    return name.startswith("diff(")
+
+
+def as_calls(formula: str, changes: Changes) -> str:
+    """The reverse of `named_changes`."""
+    calls = {quoted(name): f"diff({factor.spelling})" for name, factor in changes.items()}
+    return re.sub(_NAME, lambda match: calls.get(match[0], match[0]), formula)
+
+
+def with_changes(table: Table, changes: Changes, roles: Roles) -> Table:
+    """A change is blank in the first row of a series, and in or after a row that has a blank."""
+    if not changes:
+        return table
+    if not roles.time:
+        raise ReportgenError("diff-needs-time")
+    placed = np.flatnonzero(~np.any([table.column(name).missing for name in roles.placing], axis=0))
+    structure = RowStructure(table.take(placed), roles)
+    period, group = ranks(structure.table.columns[roles.time]), structure.group
+    if not is_unique(period if group is None else paired(group, period)):
+        raise ReportgenError("diff-times-repeat", name=roles.time)
+    order, series = structure.succession(roles.group, period, seed=0)
+    follows = series[1:] == series[:-1]
+    later, earlier = placed[order[1:][follows]], placed[order[:-1][follows]]
+
+    def change_in(factor: Factor) -> np.ndarray:
+        known = np.flatnonzero(~np.any([table.column(name).missing for name in factor.columns], axis=0))
+        values, change = np.full((2, len(table)), np.nan)
+        values[known] = factor_values(factor, table.take(known))
+        change[later] = values[later] - values[earlier]
+        return change
+
+    columns = {name: Column(name, "numeric", change_in(factor)) for name, factor in changes.items()}
+    return replace(table, columns=table.columns | columns)

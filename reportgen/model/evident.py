@@ -1,0 +1,92 @@
+"""The time order and the groups that a table shows, though no option names them."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.data.roles import FEWEST_GROUPS, is_group_code, period_rank
+from reportgen.data.table import Column, Table
+from reportgen.model.spec.terms import Formula
+from reportgen.model.structure import Roles, RowStructure, is_unique, paired, ranks
+
+_MOST_BLANK = 0.05
+_FEWEST_TIMES = 10
+_MOST_GROUPINGS = 12
+_REGULAR_SHARE = 0.7  # of the steps between times, which are of one length
+_YEARS = (1500, 2100)
+
+
+def with_evident_structure(roles: Roles, table: Table, formula: Formula) -> Roles:
+    """`table` holds the rows in use."""
+    free = [c for name, c in table.columns.items() if name not in formula.target.columns]
+    modelled, target = set(formula.predictors), formula.target.columns[0]
+    unused = [c for c in free if c.name not in modelled and c.name not in roles.placing and _is_filled(c)]
+    groups = [c.name for c in unused if _is_grouping(c, table, target)][:_MOST_GROUPINGS]
+    roles = replace(roles, evident_groups=tuple(groups))
+    if roles.time:
+        return roles
+    periods = sorted((c for c in free if _is_period(c) and c.name != roles.group), key=_coarseness)
+    for position, column in enumerate(periods):
+        finer = next((c.name for c in periods[position + 1 :] if _subdivides(c, column)), None)
+        timed = replace(roles, evident_time=column.name, finer_time=finer)
+        if _is_time_order(RowStructure(table, timed), column, column.name in modelled):
+            return timed
+    return roles
+
+
+def sorts_by_time(column: Column) -> bool:
+    """Labels sort by time only when they share one shape that leads with its largest unit, as 2024Q1 does."""
+    if column.kind in ("numeric", "date"):
+        return True
+    shapes = {re.sub(r"\d", "0", level) for level in column.levels}
+    return len(shapes) == 1 and bool(re.fullmatch(r"[^0]*(0{4}.*|0+[^0]*)", shapes.pop()))
+
+
+def _is_filled(column: Column) -> bool:
+    return bool(column.missing.mean() <= _MOST_BLANK)
+
+
+def _is_grouping(column: Column, table: Table, target: str) -> bool:
+    if column.kind == "numeric":
+        return is_group_code(column, table, target) or (_are_years(column) and _repeats(column))
+    return column.kind != "date" and _repeats(column)
+
+
+def _repeats(column: Column) -> bool:
+    return FEWEST_GROUPS <= len(np.unique(column.values)) <= len(column.values) / 2
+
+
+def _are_years(column: Column) -> bool:
+    named = period_rank(column.name) is not None
+    return bool(named and _YEARS[0] <= np.nanmin(column.values) and np.nanmax(column.values) <= _YEARS[1])
+
+
+def _is_period(column: Column) -> bool:
+    if column.kind != "date" and period_rank(column.name) is None:
+        return False
+    if column.kind != "numeric" or _are_years(column):
+        return _is_filled(column) and sorts_by_time(column)
+    # A measured duration may be called time too, but it is not evenly spaced.
+    steps = np.diff(np.unique(column.values[~column.missing]))
+    return _is_filled(column) and bool(np.isclose(steps, np.median(steps), rtol=0.15).mean() >= _REGULAR_SHARE)
+
+
+def _coarseness(column: Column) -> tuple[int, int]:
+    """Dates come first, the one with most values leading, and then years, months and days."""
+    rank = -1 if column.kind == "date" else period_rank(column.name) or 0
+    return rank, -len(np.unique(column.values))
+
+
+def _subdivides(finer: Column, column: Column) -> bool:
+    own = ranks(column)
+    return not is_unique(own) and is_unique(paired(own, ranks(finer)))
+
+
+def _is_time_order(structure: RowStructure, column: Column, is_predictor: bool) -> bool:
+    """Where many rows share a number such as "hour" or a modelled year, it describes them and does not order them."""
+    if len(np.unique(structure.moment)) < _FEWEST_TIMES:
+        return False
+    if column.kind != "numeric" or is_unique(structure.moment) or structure.series:
+        return True
+    return not is_predictor and bool((np.diff(structure.moment) >= 0).all())

@@ -1,0 +1,36 @@
+"""Whole commands, to be run as they are printed."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Any
+
+from reportgen.render.options import Interface, keywords, python_literal
+from reportgen.render.shell import command_line
+from reportgen.results import AuditRecord, Source
+from reportgen.settings import command_words, options_in
+
+
+def command(audit: AuditRecord, options: Mapping[str, Any], interface: Interface, data: str) -> str:
+    """It is a Python call too where the command line can't express the run."""
+    if interface == "python" or audit.data.source.format == "dataframe" or "thresholds" in options:
+        table = "frame" if audit.data.source.format == "dataframe" else python_literal(data)
+        return f"reportgen.{'audit_by' if 'by' in options else 'audit'}({table}, {keywords(options)})"
+    return command_line(["reportgen", "audit", data, *command_words(options)])
+
+
+def as_typed(source: Source) -> str:
+    return source.location or source.name
+
+
+def for_a_reader(source: Source) -> str:
+    """A folder outside the working one may say more about its owner than they want handed in."""
+    typed = as_typed(source)
+    leaves_the_folder = PurePath(typed).anchor or typed.startswith(("~", ".."))
+    return source.name if leaves_the_folder and "://" not in typed else typed
+
+
+def with_this_look(options: Mapping[str, Any], audit: AuditRecord) -> dict[str, Any]:
+    """A stored audit may be written again in another language, and the next report should follow it."""
+    look = options_in("Report")
+    own = {name: value for name, value in options.items() if name not in look or name in audit.options}
+    return own | {name: value for name, value in audit.options.items() if name in look}
