@@ -19,7 +19,7 @@ from reportgen.render.renderer import Renderer
 from reportgen.render.theme import load_theme
 from reportgen.results import AuditRecord, CheckResult, FindingCode
 from reportgen.results.storage import from_json, to_json
-from reportgen.settings import Settings, options_in
+from reportgen.settings import A_FRAME, Settings, options_in
 from reportgen.thresholds import Thresholds
 
 if TYPE_CHECKING:
@@ -283,7 +283,7 @@ def warn_of_failed_checks(result: AuditRecord) -> None:
 def parse_keywords(options: dict[str, Any]) -> "tuple[Settings, pd.DataFrame | None]":
     """The settings, and the `test` table if it is a DataFrame, which settings can only name."""
     if hasattr(options.get("test"), "columns"):
-        return Settings.parse(options | {"test": "DataFrame"}), options["test"]
+        return Settings.parse(options | {"test": A_FRAME}), options["test"]
     return Settings.parse(options), None
 
 

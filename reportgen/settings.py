@@ -10,6 +10,7 @@ from reportgen.errors import Phrase, ReportgenError, suggestion
 from reportgen.thresholds import Thresholds
 from reportgen.validation import objection
 
+A_FRAME = "DataFrame"  # what `test` holds when the table was given as one
 _DEFAULT_THRESHOLDS = Thresholds()
 
 

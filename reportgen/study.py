@@ -47,6 +47,7 @@ class Study:
     inputs: Inputs | None = None  # None for a model that is only being tried
     given_predictions: np.ndarray | None = None  # to be judged as they are, with no fit
     given_folds: Folds | None = None
+    is_large: bool = False  # sampled, though its folds are given
     rehearsal: bool = False  # of a command that is only being tried, though it has its own inputs
     _made: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
@@ -69,7 +70,8 @@ class Study:
 
         def make() -> Study:
             rest = np.delete(np.arange(len(self.design)), rows)
-            return Study(self.design.take(rest), self.settings, self.roles, given_folds=self.folds.take(rest))
+            folds, is_large = self.folds.take(rest), self.sample is not self
+            return Study(self.design.take(rest), self.settings, self.roles, given_folds=folds, is_large=is_large)
 
         return self.once(("without", np.sort(rows).tobytes()), make)
 
@@ -104,10 +106,23 @@ class Study:
 
     @cached_property
     def folds(self) -> Folds:
-        settings, time = self.settings, self.structure.period if self.roles.time else None
-        return self.given_folds or make_folds(
-            self.design.y, settings.folds, settings.seed, self.family.two_outcomes, time, self.structure.group
-        )
+        settings, stratify = self.settings, self.family.two_outcomes
+        return self.given_folds or make_folds(self.design.y, settings.folds, settings.seed, stratify, *self.kept_whole)
+
+    @property
+    def kept_whole(self) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """The times and the groups that a split of the rows must respect.
+
+        A group with a coefficient of its own can't be predicted unseen, and two times give only one of changes.
+        """
+        time = self.structure.period if self.roles.time else None
+        if time is not None and self.has_changes and not time.any():
+            time = None
+        return time, None if self.roles.group in self.spec.categories else self.structure.group
+
+    @property
+    def has_changes(self) -> bool:
+        return any(self.design.table.columns[name].is_change for name in self.spec.kinds)
 
     @cached_property
     def factors(self) -> Factorisation:
@@ -141,7 +156,7 @@ class Study:
 
     @cached_property
     def _subsample(self) -> "Study | None":
-        rows = None if self.given_folds else sample_rows(self.design, self.settings)
+        rows = None if self.given_folds and not self.is_large else sample_rows(self.design, self.settings)
         return None if rows is None else Study(self.design.take(rows), self.settings, self.roles)
 
     @property

@@ -12,7 +12,7 @@ class Thresholds:
     power_evidence: float = 0.002  # of Box and Cox's test, which then lets a test at alpha count
     doubt: float = 0.1  # errors that correlate enough to matter are inconclusive under this p-value
     clear_errors: float = 2  # the standard errors by which one score must differ from another
-    borderline_factor: float = 2  # a p-value that stays under this multiple of alpha has only drifted across it
+    borderline_factor: float = 2  # a p-value between alpha / its square and alpha times it has only drifted
     many_rows: float = 200  # on fewer, a test that is aimed at one flaw needs less evidence
 
     # The data
@@ -31,6 +31,7 @@ class Thresholds:
     leak_events: float = 15  # fewer could be ranked perfectly by chance
     leak_ordered_values: float = 20  # and fewer could be in the target's order
     leak_overlap: float = 2.2  # the rows by which a real category's ranges of the target would have overlapped
+    leak_gap: float = 6  # ranges meet when they are fewer steps apart than this, as the values beside them lie
     rows_per_coefficient: float = 3
     ample_rows_per_coefficient: float = 10
     spare_rows_per_coefficient: float = 20
@@ -57,6 +58,7 @@ class Thresholds:
     curve_share_of_explained: float = 0.1
     swaying_dffits: float = 1  # a curve must hold without a row that moves the fit so far
     dominant_curve_share: float = 0.7
+    zigzag: float = 1.2  # a category's steps add up to this many times their range, where a steady effect gives 1
     spread_ratio: float = 1.7
     dispersion: float = 1.3
     power_shift: float = 0.5  # how far Box and Cox's best power must lie from the model's own
@@ -70,7 +72,6 @@ class Thresholds:
     wandering_errors: float = 0.5
     trending: float = 0.7  # a predictor's autocorrelation
     confounder_leak_r2: float = 0.95
-    twin_category_vif: float = 50  # a few labels are no copy of a number until they tell it this closely
     weakened_share: float = 0.5  # of a coefficient, lost to an unused column
     resized_ratio: float = 1.5  # a significant coefficient that changes so many times is another conclusion
     dfbetas: float = 1
@@ -78,6 +79,8 @@ class Thresholds:
     stray_evidence: float = 0.002  # after allowing for the number of rows
     stray_share: float = 0.01  # of the unexplained variation; among many rows, less is lost in the crowd
     stray_gap: float = 1.3  # stray rows lie so many times further out than any other
+    unlikely_outcome: float = 2.2  # a deviance residual, for the rows of a cluster that stands apart
+    step_share: float = 0.3  # of which rows are stray, told by the predictors, that makes them a step instead
     outlier_share: float = 0.1  # of the unexplained variation
     least_outlier_sds: float = 5
     outlier_sds: float = 15  # gross, however many rows there are

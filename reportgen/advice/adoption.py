@@ -37,12 +37,7 @@ def change_to(formula: Formula, study: Study) -> SettingsChange:
 def spelt_out(formula: Formula, study: Study) -> SettingsChange:
     assert study.inputs
     has_blank_level = not study.settings.formula and any(BLANK in c.levels for c in study.inputs.summary.columns)
-    dropped = {study.inputs.whole.column(name).name: name for name in study.settings.drop}
-    return SettingsChange(
-        formula=as_calls(formula.spelling, study.inputs.changes),
-        keep_blanks=has_blank_level or None,
-        restore=[dropped[name] for name in formula.predictors if name in dropped] or None,
-    )
+    return SettingsChange(formula=as_calls(formula.spelling, study.inputs.changes), keep_blanks=has_blank_level or None)
 
 
 def merged(first: SettingsChange, then: SettingsChange) -> SettingsChange:

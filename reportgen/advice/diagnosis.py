@@ -6,11 +6,12 @@ from functools import partial
 
 from reportgen.advice.second_look import behind_the_shape, with_random_folds_doubted
 from reportgen.advice.sensitivity import assess_sensitivity
-from reportgen.advice.size import conclude_size, confirm_overfit, needs_rivals
+from reportgen.advice.size import conclude_size, confirm_overfit, needs_rivals, without_chance_faintness
 from reportgen.advice.verdicts import answered_by_errors
 from reportgen.checks import complexity
 from reportgen.checks.base import Outcome, assess, guarded
 from reportgen.checks.battery import BATTERY
+from reportgen.errors import ReportgenError
 from reportgen.model.prepare import prepare
 from reportgen.results import CheckResult, Finding, FindingCode, measured
 from reportgen.results.measurements.advice import Sensitivity
@@ -58,6 +59,7 @@ def diagnose(study: Study, listener: Listener | None = None) -> Diagnosis:
             run(check.name, partial(assess, check, study, charts=study.is_reported))
     findings[:] = [_allowing_for_errors(f, study.settings) for f in as_plain(behind_the_shape(study, checks, findings))]
     findings[:] = confirm_overfit(findings, checks, study.settings.thresholds)
+    findings[:] = without_chance_faintness(findings, checks, study.settings.thresholds)
     checks["overfit"] = with_random_folds_doubted(checks["overfit"], findings)
     if "complexity" in checks:
         checks["complexity"] = conclude_size(checks["complexity"], findings, study.settings.thresholds)
@@ -65,13 +67,17 @@ def diagnose(study: Study, listener: Listener | None = None) -> Diagnosis:
     return Diagnosis(study, checks, [_tested(f, measured(checks, Sensitivity), study.settings) for f in findings])
 
 
-def diagnose_under(settings: Settings, study: Study) -> Diagnosis:
-    """What a new audit of the same table would find under other options."""
+def diagnose_under(settings: Settings, study: Study) -> Diagnosis | None:
+    """What a new audit of the same table would find under other options; None where it would refuse or fail."""
 
-    def make() -> Diagnosis:
+    def make() -> Diagnosis | None:
         assert study.inputs
-        design, roles, inputs = prepare(study.inputs.as_read, settings, study.inputs.test_frame)
-        return diagnose(Study(design, settings, roles, inputs, rehearsal=True))
+        try:
+            design, roles, inputs = prepare(study.inputs.as_read, settings, study.inputs.test_frame)
+            diagnosis = diagnose(Study(design, settings, roles, inputs, rehearsal=True))
+        except ReportgenError:  # as when a test table has a value that the new formula can't take
+            return None
+        return None if diagnosis.failed or "not-converged" in diagnosis.warnings else diagnosis
 
     return study.once(settings, make)
 
@@ -87,5 +93,6 @@ def _tested(finding: Finding, sensitivity: Sensitivity | None, settings: Setting
     if finding.variant in finding.kind.unproven:
         return replace(finding, severity="warning" if changed else "info", changed_terms=changed)
     if not finding.reaches("warning"):
-        return finding
+        # Rows that are not clearly wrong may still be all that a conclusion rests on.
+        return replace(finding, changed_terms=changed) if changed and refit == "without_rows" else finding
     return replace(finding, severity="critical" if changed else finding.severity, changed_terms=changed)

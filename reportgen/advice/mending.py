@@ -19,8 +19,7 @@ from reportgen.advice.trials import Round, warnings_of
 from reportgen.advice.verdicts import give_verdicts
 from reportgen.checks import needs
 from reportgen.checks.base import Outcome
-from reportgen.errors import ReportgenError
-from reportgen.results import FINDING_CODES, FINDINGS, CheckResult, FindingCode, Note, measured
+from reportgen.results import FINDING_CODES, FINDINGS, CheckResult, Finding, FindingCode, Note, measured
 from reportgen.results.measurements.advice import CoefficientPair, Mending, ModelOutcome, NextStep, Remedy, Step
 from reportgen.results.measurements.fit import FitSummary
 from reportgen.results.storage import as_plain
@@ -33,6 +32,7 @@ _THOROUGH_BUDGET = 100_000_000
 _CELLS_A_TRIAL = 50_000  # what any model costs, however small
 _MOST_AUDITS = 6
 _MOST_ROUNDS = 5
+_SAME_MODEL = ("errors", "by_time", "by_group")
 
 
 @dataclass
@@ -64,28 +64,30 @@ class _Search:
             return None
         self.tried.append(settings)
         self.audits += 1
-        try:
-            diagnosis = diagnose_under(settings, self.start.study)
-        except ReportgenError:  # as when a test table has a value that the new formula can't take
-            return None
-        return None if diagnosis.failed or "not-converged" in diagnosis.warnings else diagnosis
+        return diagnose_under(settings, self.start.study)
 
     def _moved(self, move: Move) -> bool:
         after = self._audited(adopted(self.now.study.settings, move.change))
-        if after is None or (
-            move.ends in after.warnings and after.warnings[move.ends].columns == self.now.warnings[move.ends].columns
-        ):
+        if after is None or _is_same_flaw(self.now.warnings[move.ends], after.warnings.get(move.ends)):
             return False
         ended = _in_order(self.now.warnings.keys() - after.warnings.keys())
+        # A shared trend has not gone because the rows no longer count as one series.
+        if move.kind in _SAME_MODEL and "spurious-trend" in ended and after.checks["trend"].status != "ran":
+            return False
         self.steps.append(Step(**vars(move.details), name=move.kind, kind=move.kind, removes=ended))
-        self.now, self.reshaped = after, self.reshaped and move.kind in ("errors", "by_time", "by_group")
+        self.now, self.reshaped = after, self.reshaped and move.kind in _SAME_MODEL
         return True
 
     def _reshape(self) -> bool:
         """Chains changes of formula, ends with robust errors if they are still owed, and audits the whole."""
         study, steps = self.now.study, []
+        if "spurious-trend" in self.now.unaccepted:
+            return False  # a curve would only follow the drift more closely
         turn = first_round(self.now)
-        candidates = [*turn.candidates, *(turn.subset() if turn.warnings.keys() & {"overfit", "too-few-rows"} else [])]
+        is_too_large = "too-few-rows" in turn.warnings or any(
+            (f.code, f.variant) == ("overfit", "default") for f in turn.warnings.values()
+        )
+        candidates = [*turn.candidates, *(turn.subset() if is_too_large else [])]
         for _ in range(_MOST_ROUNDS):
             if not (chosen := self._best(turn, candidates)):
                 break
@@ -108,7 +110,8 @@ class _Search:
         if is_last and (move := next(reframing.robust_errors(study, turn.warnings), None)):
             settings = adopted(settings, move.change)
             steps.append(Step(**vars(move.details), name=move.kind, kind=move.kind, removes=[move.ends]))
-        if (after := self._audited(settings)) is None:
+        after = self._audited(settings)
+        if after is None or (steps[0].kind != "drop_leak" and _is_graver(after, self.now)):
             return False
         self.steps += steps
         self.now = after
@@ -138,9 +141,23 @@ class _Search:
         return useful[best.name] if best else None
 
 
+def _is_same_flaw(before: Finding, after: Finding | None) -> bool:
+    """Once a panel's years have their effects, what is left of its errors' link is another matter."""
+    return (
+        after is not None
+        and after.columns == before.columns
+        and (before.variant, after.variant) != ("clustered", "panel")
+    )
+
+
+def _is_graver(after: Diagnosis, before: Diagnosis) -> bool:
+    return any(f.reaches("critical") and code not in before.warnings for code, f in after.unaccepted.items())
+
+
 def _mends(row: Remedy, warnings: Warnings) -> bool:
     """A better score is reason enough only where it eases a warning."""
-    eases = any(FINDINGS[code].worth_easing for code in row.answers[: 3 if row.target else 1] if code in warnings)
+    aim: FindingCode = "nonlinearity" if row.target else row.answers[0]
+    eases = aim in warnings and FINDINGS[aim].worth_easing
     return row.helps and (row.kind == "drop_leak" or bool(row.removes) or eases)
 
 
@@ -164,6 +181,8 @@ def _compared(search: _Search) -> Mending:
     before, after, comparable = _scores(start.study, end.study)
     after -= search.optimism if comparable else 0
     settings = as_plain(end.study.settings.changed())
+    if end.study.inputs and end.study.inputs.test_frame is not None:
+        del settings["test"]  # the caller has it, and no name would find it
     stays = _in_order(set(end.warnings))
     return Mending(
         next_step=NextStep(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from reportgen.advice.adoption import change_to, spelt_out
 from reportgen.advice.diagnosis import Diagnosis, Warnings
 from reportgen.advice.reshaping import with_terms
-from reportgen.checks.confounding import term_for
+from reportgen.checks.confounding import is_label, term_for
 from reportgen.choices import FamilyName
 from reportgen.model.spec.terms import Factor, Term
 from reportgen.model.structure import is_unique
@@ -43,7 +43,8 @@ def once_in_shape(study: Study, warnings: Warnings) -> Iterator[Move]:
     """Those that wait for the formula to be mended, since a wrong shape can be their cause."""
     if "leakage" in warnings:
         return
-    if confounding := warnings.get("confounding"):
+    # A measurement may well be a result of the target, and only the user knows. A label seldom is.
+    if (confounding := warnings.get("confounding")) and is_label(study, confounding.columns[0]):
         yield from _adding(study, confounding.columns[0], "confounding")
     if related := warnings.get("autocorrelation"):
         yield from _for_related_rows(study, related)
@@ -57,16 +58,17 @@ def _has_another_cause(related: Finding, warnings: Warnings) -> bool:
 
 
 def _for_related_rows(study: Study, related: Finding) -> Iterator[Move]:
-    [name] = related.columns
+    name = str(study.structure.series) if related.variant == "panel" else related.columns[0]
     # With --target, a column that an option names is no longer a predictor.
     kept = spelt_out(study.spec.formula, study) if name in study.spec.formula.predictors else SettingsChange()
-    if related.variant == "few-groups":
+    # What all the rows of one year share is that year's effect.
+    if related.variant == "few-groups" or (related.variant == "clustered" and name == study.structure.time):
         yield from _adding(study, name, "autocorrelation")
-    elif related.variant == "clustered":
+    if related.variant in ("clustered", "panel"):
         yield Move(
             "by_group", "autocorrelation", RemedyDetails(column=name), replace(kept, group=name, errors="cluster")
         )
-    else:
+    elif related.variant != "few-groups":
         if related.variant == "persistent":
             yield from _on_changes(study, "autocorrelation")
         yield Move("by_time", "autocorrelation", RemedyDetails(column=name), replace(kept, time=name, errors="hac"))
@@ -89,10 +91,16 @@ def robust_errors(study: Study, warnings: Warnings) -> Iterator[Move]:
 def _adding(study: Study, name: str, ends: FindingCode) -> Iterator[Move]:
     formula = study.spec.formula
     is_time = name == study.structure.time and ends == "spurious-trend"
-    if name not in formula.predictors and not (is_time and study.design.table.columns[name].levels):
+    dropped = {study.design.table.column(each).name for each in study.settings.drop}
+    is_free = name not in formula.predictors and name not in dropped
+    if is_free and not (is_time and study.design.table.columns[name].levels):
         term = Term((Factor.of(name),)) if is_time else term_for(study, name)
         change = change_to(with_terms(formula, [*formula.terms, term]), study)
         yield Move("add_column", ends, RemedyDetails(added=[term.name]), change)
+
+
+def _counts_time(term: Term, study: Study) -> bool:
+    return term.columns == (study.roles.finer_time,) and term.columns[0] not in study.spec.categories
 
 
 def _on_changes(study: Study, ends: FindingCode) -> Iterator[Move]:
@@ -100,9 +108,9 @@ def _on_changes(study: Study, ends: FindingCode) -> Iterator[Move]:
     spec, structure = study.spec, study.structure
     if not (study.inputs and study.family.normal_errors and structure.time and structure.period is not None):
         return
-    terms = [term for term in spec.formula.terms if term.columns != (structure.time,)]
+    terms = [term for term in spec.formula.terms if term.columns != (structure.time,) and not _counts_time(term, study)]
     plain = all(len(term.factors) == 1 and term.factors[0].form != "poly" for term in terms)
-    if terms and plain and not study.inputs.changes and is_unique(structure.period):
+    if terms and plain and not study.inputs.changes and is_unique(structure.moment):
         parts = [t.spelling if t.columns[0] in spec.categories else f"diff({t.spelling})" for t in terms]
         formula = f"diff({spec.formula.target.spelling}) ~ {' + '.join(parts)}"
         change = replace(spelt_out(spec.formula, study), formula=formula, time=structure.time)

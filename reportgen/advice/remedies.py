@@ -28,8 +28,9 @@ def try_remedies(diagnosis: Diagnosis) -> Outcome:
     if reason := needs.a_solution(diagnosis.study):
         return Outcome.skipped(reason)
     # Random folds would favour whatever best memorises related rows.
-    if folds := honest_folds(diagnosis):
-        diagnosis = diagnose_under(adopted(diagnosis.study.settings, folds.change), diagnosis.study)
+    folds = honest_folds(diagnosis)
+    refolded = diagnose_under(adopted(diagnosis.study.settings, folds.change), diagnosis.study) if folds else None
+    diagnosis, folds = (refolded, folds) if refolded else (diagnosis, None)
     study, turn = diagnosis.study, first_round(diagnosis)
     candidates = [*penalised(study), *turn.candidates, *turn.subset()]
     if not candidates:
@@ -41,7 +42,7 @@ def try_remedies(diagnosis: Diagnosis) -> Outcome:
             return row
         formula = candidate.study.spec.formula
         change = merged(folds.change if folds else SettingsChange(), change_to(formula, study))
-        options = command_words(replace(change, restore=None).as_dict())
+        options = command_words(change.as_dict())
         return replace(row, settings=change, options=options, rows_regained=rows_regained(formula, study))
 
     sample = study.sample

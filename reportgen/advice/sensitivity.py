@@ -94,8 +94,9 @@ def _refits(study: Study, findings: list[Finding]) -> dict[Refit, _Tested]:
     if study.settings.errors == "classic":
         refits["robust_errors"] = _Tested.under(infer(fit, "hc3", structure))
     for related in (f for f in findings if f.code == "autocorrelation" and f.reaches("warning")):
-        if related.variant in ("clustered", "few-groups"):
-            dependent = infer(fit, "cluster", replace(structure, roles=replace(study.roles, group=related.columns[0])))
+        if related.variant in ("clustered", "few-groups", "panel"):
+            group = structure.series if related.variant == "panel" else related.columns[0]
+            dependent = infer(fit, "cluster", replace(structure, roles=replace(study.roles, group=group)))
         else:
             dependent = infer(fit, "hac", structure)
         refits["dependent_errors"] = _Tested.under(dependent)
@@ -122,7 +123,8 @@ def _compare(way: Refit, estimate: float, p: float, other: float, other_p: float
         return "reversed" if ratio < 0 else "resized" if is_resized else "same"
     if was == now:
         return "same"
-    if max(p, other_p) < settings.thresholds.borderline_factor * settings.alpha:
+    factor = settings.thresholds.borderline_factor
+    if settings.alpha / factor**2 < min(p, other_p) and max(p, other_p) < factor * settings.alpha:
         return "borderline"
     return "lost" if was else "gained"
 

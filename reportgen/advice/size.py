@@ -8,7 +8,7 @@ from reportgen.checks.base import remark
 from reportgen.checks.complexity import shows_signal
 from reportgen.results import CheckResult, Finding, Note, measured
 from reportgen.results.facts import ScoreGap
-from reportgen.results.measurements.prediction import Complexity, Conclusion, RivalModel
+from reportgen.results.measurements.prediction import Complexity, Conclusion, Overfit, RivalModel
 from reportgen.study import Study
 from reportgen.thresholds import Thresholds
 
@@ -44,6 +44,15 @@ def confirm_overfit(findings: list[Finding], checks: dict[str, CheckResult], lim
         else f
         for f in findings
     ]
+
+
+def without_chance_faintness(
+    findings: list[Finding], checks: dict[str, CheckResult], limits: Thresholds
+) -> list[Finding]:
+    """A few small folds can make a link look too faint to predict with, though leaving out each row shows it is not."""
+    scores = measured(checks, Overfit)
+    predicts = scores is not None and scores.beats_baseline and not scores.is_weak(limits)
+    return [f for f in findings if not (predicts and (f.code, f.variant) == ("no-signal", "faint"))]
 
 
 def _laid_to(row: str, overfit: Finding) -> Finding:

@@ -122,7 +122,10 @@ class Round:
         if candidate.study and self._only_absorbs_rows(candidate.study):
             left |= {"influential-rows"}
         ended = (before & self._checked) - left if "not-converged" not in adds else set()
-        row = replace(self.scored(candidate), removes=sorted(ended.intersection(candidate.answers)), adds=adds)
+        row = self.scored(candidate)
+        if row.cv_score <= self.origin.family.chance_score:
+            ended.discard("overfit")  # by having nothing left to lose
+        row = replace(row, removes=sorted(ended.intersection(candidate.answers)), adds=adds)
         return replace(row, helps=self._helps(row))
 
     def _only_absorbs_rows(self, variant: Study) -> bool:
@@ -150,6 +153,9 @@ class Round:
     def _helps(self, row: Remedy) -> bool:
         """It clearly predicts better, or it removes a warning at no real cost."""
         if not self.could_help(row) or "not-converged" in row.adds:
+            return False
+        # A scale or a curve that only hides a few rows, and predicts no better, has mended nothing.
+        if row.gain <= 0 and row.removes and set(row.removes) <= {"influential-rows", "outlier"}:
             return False
         return row.kind == "drop_leak" or (row.better and row.beats_baseline) or _cures(row) > 0
 

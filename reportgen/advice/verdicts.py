@@ -16,10 +16,17 @@ def answered_by_errors(finding: Finding, settings: Settings) -> bool:
 
 
 def worst_first(findings: list[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda f: (-SEVERITIES.index(f.severity), FINDING_CODES.index(f.code)))
+    def place(finding: Finding) -> float:
+        """Rows come before shapes."""
+        is_own_cause = finding.variant in finding.kind.own_causes
+        return FINDING_CODES.index("nonlinearity") - 0.5 if is_own_cause else FINDING_CODES.index(finding.code)
+
+    return sorted(findings, key=lambda f: (-SEVERITIES.index(f.severity), place(f)))
 
 
 def _brings(cause: Finding, other: Finding) -> bool:
+    if cause.kind.of_shape and other.variant in other.kind.own_causes:
+        return False
     in_one_column = not set(other.columns[:1]).isdisjoint(cause.columns)
     return other.code in cause.kind.brings or (in_one_column and other.code in cause.kind.brings_in_column)
 
@@ -51,7 +58,9 @@ def give_verdicts(
     """The verdicts, and the findings behind each. A failed check never leaves one sound."""
     a_check_failed = any(check.status == "failed" for check in checks.values())
     warnings, scores = [finding for finding in findings if finding.reaches("warning")], measured(checks, Overfit)
-    coefficients, behind_coefficients = _weigh([(f, f.kind.coefficients) for f in warnings], a_check_failed)
+    on_coefficients = [(f, f.kind.coefficients) for f in warnings]
+    on_coefficients += [(f, "caution") for f in findings if f.changed_terms and f not in warnings]
+    coefficients, behind_coefficients = _weigh(on_coefficients, a_check_failed)
     is_strong = scores is not None and scores.judged_score >= limits.strong_score
     on_predictions = [
         (f, "caution" if is_strong and f.kind.of_shape and f.kind.predictions == "full" else f.kind.predictions)

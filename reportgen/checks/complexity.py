@@ -68,8 +68,10 @@ def shows_signal(study: Study) -> bool:
 
 
 def _overall_p(study: Study) -> float:
-    """Of the model against the mean alone, where rows are independent."""
+    """Of the model against the mean alone, where rows are independent or the errors allow for their not being so."""
     fit = study.fit
+    if study.settings.errors in ("cluster", "hac") and study.spec.intercept:
+        return study.inference.test(fit.explained, np.eye(fit.rank)[:, 1:]).p
     if study.roles.placing or not study.spec.intercept:
         return np.nan
     return fit.test(fit.explained / fit.excess_variance, fit.rank - 1).p

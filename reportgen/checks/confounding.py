@@ -12,9 +12,9 @@ from scipy import special
 from reportgen.checks import leakage, needs
 from reportgen.checks.base import Check, Judgement, NotApplicable, findings_of, remark
 from reportgen.checks.support.added import with_added
+from reportgen.checks.support.layers import fixed_rows
 from reportgen.data.roles import choose_predictors
 from reportgen.data.table import Column
-from reportgen.model.differences import is_change
 from reportgen.model.solvers.fit import NotConverged
 from reportgen.model.spec.terms import Factor, Term
 from reportgen.model.structure import ranks
@@ -29,14 +29,16 @@ _MOST_LEVELS = 60
 _ROWS_A_LEVEL = 4
 _MOST_BLANK = 0.25
 _MOST_REFITTED = 4
-_WORTH_REFITTING = 0.7  # the share of a coefficient that is left
+_WIDEST_TERM = 6  # among the coefficients of many levels, some always change sign
+_MOST_ROWS_SCREENED = 100_000
+_SCREENING_MARGIN = 0.2  # of a coefficient, since the screen is rough
 
 
 def _unused(study: Study) -> list[str]:
-    """Those that could be predictors. Time has the trend check to itself, and levels can't confound changes."""
+    """Those that could be predictors. Time has the trend check to itself."""
     table, spec, roles = study.design.table, study.spec, study.roles
     taken = {*spec.kinds, *filter(None, (roles.id, study.structure.time, study.settings.by))}
-    if not (free := [name for name in table.columns if name not in taken]) or any(map(is_change, spec.kinds)):
+    if not (free := [name for name in table.columns if name not in taken]):
         return []
     groups, target = {*roles.evident_groups, *filter(None, [roles.group])}, spec.formula.target.columns[0]
     chosen = choose_predictors(table, target, taken, groups)
@@ -47,17 +49,20 @@ def _unused(study: Study) -> list[str]:
 
 def term_for(study: Study, name: str) -> Term:
     """How an unused column would enter the model."""
-    is_code = study.design.table.columns[name].kind == "numeric" and _is_label(study, study.design.table.columns[name])
+    is_code = study.design.table.columns[name].kind == "numeric" and is_label(study, name)
     return Term((Factor.category(name) if is_code else Factor.of(name),))
 
 
-def _is_label(study: Study, column: Column) -> bool:
-    return column.kind != "numeric" or column.name in (*study.roles.evident_groups, study.roles.group)
+def is_label(study: Study, name: str) -> bool:
+    return study.design.table.columns[name].kind != "numeric" or name in (
+        *study.roles.evident_groups,
+        study.roles.group,
+    )
 
 
 def _as_columns(study: Study, column: Column) -> np.ndarray | None:
     """Roughly, for screening: a blank is a level, or the mean."""
-    if not _is_label(study, column):
+    if not is_label(study, column.name):
         return np.where(column.missing, np.nanmean(column.values), column.values)[:, None]
     codes = ranks(column)
     fits = codes.max() < min(_MOST_LEVELS, len(codes) / _ROWS_A_LEVEL)
@@ -70,31 +75,47 @@ def _readable(study: Study) -> list[int]:
     p = study.inference.p_values(fit.estimates / study.inference.se)
     uses = [name for term in spec.spans for name in term.columns]
     alone = [t for t in spec.spans if all(uses.count(name) == 1 for name in t.columns) and t.factors[0].form != "poly"]
+    alone = [term for term in alone if len(spec.spans[term]) <= _WIDEST_TERM]
     return [j for term in alone for j in spec.spans[term] if p[j] < study.settings.alpha and not fit.diverging[j]]
 
 
 def measure(study: Study) -> Confounding:
+    if study.has_changes:
+        raise NotApplicable("of-changes")
     if not (unused := _unused(study)):
         raise NotApplicable("every-column-used")
     if not (readable := _readable(study)):
         raise NotApplicable("nothing-to-reverse")
-    sample, limits, screened = study.sample, study.settings.thresholds, []
+    sample, limits, screened = _rows_to_screen(study), study.settings.thresholds, []
     for name in unused[:_MOST_TRIED]:
         columns = _as_columns(sample, sample.design.table.columns[name])
         if columns is not None and (added := with_added(sample, columns)) and added.own_p < study.settings.alpha:
-            is_label = _is_label(sample, sample.design.table.columns[name])
-            at = [j for j in readable if added.inflation[j] < (limits.twin_category_vif if is_label else limits.vif)]
-            if (kept := min(added.estimates[at] / sample.fit.estimates[at], default=1)) < _WORTH_REFITTING:
+            # Labels that nearly tell a predictor are still no twin of it, if its effect shows clearly within them.
+            is_told_apart = (added.inflation < limits.vif) | (is_label(study, name) & (added.p < study.settings.alpha))
+            at = [j for j in readable if is_told_apart[j]]
+            kept = min(added.estimates[at] / sample.fit.estimates[at], default=1)
+            if kept < 1 - limits.weakened_share + _SCREENING_MARGIN:
                 screened.append((kept, name, at))
     tried = min(len(unused), _MOST_TRIED)
     refitted = (_adjusted(study, name, at, tried) for _, name, at in sorted(screened)[:_MOST_REFITTED])
     return Confounding(
-        tried=tried, untried=len(unused) - tried, columns=sorted(filter(None, refitted), key=lambda row: row.kept_share)
+        alpha=study.settings.alpha,
+        tried=tried,
+        untried=len(unused) - tried,
+        columns=sorted(filter(None, refitted), key=lambda row: row.kept_share),
     )
 
 
+def _rows_to_screen(study: Study) -> Study:
+    """The same ones under any seed."""
+    if len(study.design) <= _MOST_ROWS_SCREENED:
+        return study
+    rows = np.sort(np.random.default_rng(0).choice(len(study.design), _MOST_ROWS_SCREENED, replace=False))
+    return Study(study.design.take(rows), study.settings, study.roles, given_folds=study.folds.take(rows))
+
+
 def _adjusted(study: Study, name: str, at: list[int], tried: int) -> Adjustment | None:
-    """Both models on the rows that have the column. The change is judged against the coefficient's own error."""
+    """Both models on the rows that have the column."""
     blanks = np.flatnonzero(study.design.table.columns[name].missing)
     before = study.without(blanks) if blanks.size else study
     after = before.variant(replace(study.spec.formula, terms=(*study.spec.formula.terms, term_for(study, name))))
@@ -112,7 +133,9 @@ def _adjusted(study: Study, name: str, at: list[int], tried: int) -> Adjustment 
     except NotConverged:
         return None
     old, new = before.fit.estimates[at], after.fit.estimates[at]
-    shift_p = 2 * special.ndtr(-np.abs(new - old) / before.inference.se[at])
+    # That part of the coefficient's error which the column was making.
+    share = max(1 - after.fit.deviance / before.fit.deviance, 1e-12) if study.family.least_squares else 1
+    shift_p = 2 * special.ndtr(-np.abs(new - old) / (before.inference.se[at] * np.sqrt(share)))
     # An honest change needs the column to matter too.
     own_p = after.fit.test(
         (before.fit.deviance - after.fit.deviance) / after.fit.excess_variance, after.fit.rank - before.fit.rank
@@ -134,8 +157,14 @@ def _adjusted(study: Study, name: str, at: list[int], tried: int) -> Adjustment 
 def _is_leak(study: Study, name: str) -> bool:
     if any(name in finding.columns for finding in findings_of(leakage.CHECK, study)):
         return True
-    m = leakage.measure(study)
-    return name in m.columns and m.r2 >= study.settings.thresholds.confounder_leak_r2
+    m, enough = leakage.measure(study), study.settings.thresholds.confounder_leak_r2
+    if is_label(study, name):
+        return name in m.columns and m.r2 >= enough
+    # By rank, so that a log of the target does not hide it.
+    rows, column = fixed_rows(len(study.design)), study.design.table.columns[name]
+    own, target = (np.unique(v[rows], return_inverse=True)[1] for v in (column.values, study.design.y))
+    by_rank = np.corrcoef(own, target)[0, 1]
+    return bool(by_rank**2 >= enough) or (name in m.columns and m.r2 >= enough)
 
 
 def judge(m: Confounding, limits: Thresholds) -> Judgement:
@@ -144,11 +173,9 @@ def judge(m: Confounding, limits: Thresholds) -> Judgement:
         facts = Confounder(
             column=row.name, coefficient=row.coefficient, before=row.before, after=row.after, p_after=row.p_after
         )
-        reverses = row.kept_share < 0
-        yield Finding(
-            "confounding", "warning" if reverses else "info", [row.name], facts, "default" if reverses else "weakened"
-        )
-    elif m.columns and m.columns[0].kept_share < 0:
+        variant = "weakened" if row.kept_share >= 0 else "default" if row.p_after < m.alpha else "removed"
+        yield Finding("confounding", "info" if variant == "weakened" else "warning", [row.name], facts, variant)
+    elif m.columns and m.columns[0].kept_share <= 1 - limits.weakened_share:
         yield remark("inconclusive")
     else:
         yield remark("steady")

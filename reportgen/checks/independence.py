@@ -7,12 +7,13 @@ order and the groups are those that the options give, or else those that the tab
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark, row_for
 from reportgen.checks.support.layers import layer, points, shown_rows
 from reportgen.model.solvers.significance import Test, chi_squared_test, f_test
-from reportgen.model.structure import ranks
+from reportgen.model.structure import is_unique, ranks
 from reportgen.results import Chart, Finding, Panel
 from reportgen.results.facts import ErrorCorrelation
 from reportgen.results.measurements.residuals import Independence
@@ -41,14 +42,22 @@ def _with_time(m: Independence, study: Study) -> Independence:
     if roles.time:
         as_given = structure.succession(roles.group, structure.period, study.settings.seed)[0]
         m = replace(m, durbin_watson=_durbin_watson(fit.residuals[as_given]))
-    is_as_given = roles.time and structure.series == roles.group
+    is_as_given = roles.time and structure.series == roles.group and not roles.finer_time
+    serial, count, serial_p = _autocorrelation(study, 1), int(series.max()) + 1, None
+    if structure.series in study.spec.categories and (pairs := len(order) - count):
+        # Taking out the mean of T errors makes independent ones correlate at -1 / (T - 1) (Wooldridge, 2002).
+        serial = min(serial + count / pairs, 1)
+        serial_p = 2 * special.ndtr(-abs(serial) * np.sqrt(pairs))
     return replace(
         m,
         durbin_watson_by_time=None if is_as_given else _durbin_watson(fit.residuals[order]),
         time=structure.time,
         time_given=bool(roles.time),
+        finer_time=roles.finer_time,
         series=structure.series,
-        autocorrelation=_autocorrelation(study, 1),
+        series_count=count if structure.series else None,
+        autocorrelation=serial,
+        serial_p=serial_p,
         breusch_godfrey=test.statistic,
         breusch_godfrey_p=test.p,
         tests=[row_for("breusch_godfrey", test)],
@@ -59,6 +68,8 @@ def _with_groups(m: Independence, study: Study) -> Independence:
     """The given group, or else the evident one within which errors are most clearly alike."""
     roles, limits = study.roles, study.settings.thresholds
     names = [roles.group] if roles.group else roles.evident_groups
+    if study.structure.time and not roles.group and is_unique(study.structure.moment):
+        names = [name for name in names if name not in (study.structure.time, roles.finer_time)]
     groups = {name: ranks(study.design.table.columns[name]) for name in names}
     tested = {name: _alike_within(study, group) for name, group in groups.items() if np.bincount(group).max() > 1}
     if not tested:
@@ -111,15 +122,20 @@ def judge(m: Independence, limits: Thresholds) -> Judgement:
     level = limits.evidence_on(m.rows or int(limits.many_rows))
     within, serial, groups = m.intraclass_correlation or 0.0, m.autocorrelation or 0.0, m.groups or 0
     group_p, serial_p = (1.0 if p is None else p for p in (m.group_p, m.breusch_godfrey_p))
+    serial_p = serial_p if m.serial_p is None else m.serial_p
     is_alike, is_serial = within >= limits.intraclass_correlation, abs(serial) >= limits.autocorrelation
-    if m.group and is_alike and group_p < level:
+    # Errors that drift are alike within any stretch of time, whatever labels it.
+    drifts = serial >= limits.persistent_errors and serial_p < level and not m.series
+    if m.group and is_alike and group_p < level and not drifts:
         facts = ErrorCorrelation(correlation=within, group_given=m.group_given, groups=groups)
         variant = "clustered" if groups >= limits.fewest_groups else "few-groups"
         yield Finding("autocorrelation", "warning", [m.group], facts, variant)
     elif m.time and is_serial and serial_p < level:
-        facts = ErrorCorrelation(correlation=serial, time_given=m.time_given)
-        persistent = serial >= limits.persistent_errors and not m.series
-        yield Finding("autocorrelation", "warning", [m.time], facts, "persistent" if persistent else "default")
+        series = m.series if (m.series_count or 0) >= limits.fewest_groups else None
+        facts = ErrorCorrelation(correlation=serial, time_given=m.time_given, series=series)
+        yield Finding(
+            "autocorrelation", "warning", [m.time], facts, "persistent" if drifts else "panel" if series else "default"
+        )
     elif (is_alike and group_p < limits.doubt) or (is_serial and serial_p < limits.doubt):
         yield remark("inconclusive")
     else:

@@ -60,6 +60,7 @@ def measure(study: Study) -> Influence:
         excuses |= {k: "curve" for k, lies in zip(suspects, on_curve, strict=True) if lies}
 
     deleted = deletion.deleted_residuals
+    furthest = np.atleast_1d(np.abs(deleted).argmax())
     table = [
         InfluentialRow(
             name=study.structure.label(row),
@@ -86,6 +87,10 @@ def measure(study: Study) -> Influence:
         pinned=int(fit.pinned.sum()),
         pinned_rows=[study.structure.label(row) for row in np.flatnonzero(fit.pinned)[:_ALWAYS_LISTED]],
         outlier_level=level,
+        outlier_p=min(deletion.chance_of(furthest, deleted[furthest])[0] * len(deleted), 1),
+        outlier_share=fit.residuals[furthest[0]] ** 2 / (fit.residuals @ fit.residuals),
+        outlier_row=study.structure.label(furthest[0]),
+        alpha=study.settings.alpha if study.family.normal_errors else None,
         widened=fit.excess_variance > 1,
         rows=table,
     )
@@ -190,6 +195,8 @@ def judge(m: Influence, limits: Thresholds) -> Judgement:
     yield from filter(None, (swaying if told or not outlier else None, outlier))
     if not (swaying or outlier):
         yield remark("none")
+        stands_out = (m.outlier_p or 0) < (m.alpha or 0) and (m.outlier_share or 0) >= limits.outlier_share
+        yield remark("inconclusive" if stands_out else "no-cluster")
     if m.widened:
         yield remark("widened")
     if m.pinned and not m.pivotal:

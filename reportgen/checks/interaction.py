@@ -1,7 +1,7 @@
 """Interactions: a search of the strongest predictors for two whose effects depend on each other.
 
-A product of related predictors can stand in for a curve in one of them, so it must hold beside their squares. Like a
-curve, it must also hold without a row that sways the fit.
+A product of related predictors can stand in for a curve in one of them, so where either is found to be curved it must
+hold beside their squares. Like a curve, it must also hold without a row that sways the fit.
 """
 
 import itertools
@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.checks import needs
-from reportgen.checks.base import Check, Judgement, NotApplicable, remark
+from reportgen.checks import linearity, needs
+from reportgen.checks.base import Check, Judgement, NotApplicable, findings_of, remark
 from reportgen.checks.support.curves import confirmed, share_taken, share_that_matters
 from reportgen.checks.support.layers import equal_bins, fixed_rows, layer
 from reportgen.model.response import ALL_ROWS
@@ -76,6 +76,9 @@ def _products(study: Study, a: Term, b: Term) -> np.ndarray:
 
 
 def _squares_if_related(study: Study, a: Term, b: Term) -> np.ndarray | None:
+    curved = {name for finding in findings_of(linearity.CHECK, study) for name in finding.columns}
+    if curved.isdisjoint([*a.columns, *b.columns]):
+        return None
     spec, sample = study.spec, study.design.matrix.take(fixed_rows(len(study.design)))
     correlations = np.corrcoef(sample[:, spec.spans[a]].T, sample[:, spec.spans[b]].T)
     if not (np.abs(correlations[: len(spec.spans[a]), len(spec.spans[a]) :]) >= _RELATED).any():

@@ -26,6 +26,8 @@ _A_FEW = 4
 # Under these, no default threshold could be reached, so the further fits are not worth their time.
 _WORTH_THE_OTHERS, _WORTH_A_FEW, _WORTH_RANGES = 0.9, 0.99, 0.1
 _MOST_RANGES = 20
+_MOST_PARTNERS = 50
+_NEIGHBOURS = 10
 
 
 def measure(study: Study) -> Leakage:
@@ -68,15 +70,15 @@ def _in_same_order(x: np.ndarray, y: np.ndarray, limits: Thresholds) -> bool:
 
 
 def _with_ranges(m: Leakage, study: Study, alone: dict[str, float]) -> Leakage:
-    shown, y = fixed_rows(len(study.design)), study.design.y
+    shown, y, widest_gap = fixed_rows(len(study.design)), study.design.y, study.settings.thresholds.leak_gap
     for name in sorted((name for name in alone if alone[name] >= _WORTH_RANGES), key=lambda name: -alone[name]):
         values = study.design.table.columns[name].values
-        if _overlap_avoided(values[shown], y[shown]) and (overlap := _overlap_avoided(values, y)):
+        if _overlap_avoided(values[shown], y[shown], np.inf) and (overlap := _overlap_avoided(values, y, widest_gap)):
             return replace(m, ranged=name, ranged_overlap=overlap, ranged_r2=alone[name])
     return m
 
 
-def _overlap_avoided(values: np.ndarray, y: np.ndarray) -> float:
+def _overlap_avoided(values: np.ndarray, y: np.ndarray, widest_gap: float) -> float:
     """Where each value has a range of y to itself: the rows that normal errors would have carried over the borders.
 
     A strong cause leaves gaps between its groups, and that is near 0. A cut leaves them shoulder to shoulder.
@@ -89,6 +91,10 @@ def _overlap_avoided(values: np.ndarray, y: np.ndarray) -> float:
     for lower, upper in itertools.pairwise(groups):
         if lower.max() >= upper.min():
             return 0.0
+        beside = (np.unique(lower)[-_NEIGHBOURS - 1 :], np.unique(upper)[: _NEIGHBOURS + 1])
+        step = min((np.diff(side).mean() for side in beside if len(side) > 1), default=np.inf)
+        if upper.min() - lower.max() > widest_gap * step:
+            continue
         border = (lower.max() + upper.min()) / 2
         overlap += sum(len(side) * special.ndtr(-abs(side.mean() - border) / side.std()) for side in (lower, upper))
     return float(overlap)
@@ -131,7 +137,11 @@ def _with_the_others(m: Leakage, factors: Factorisation, by_name: dict[str, list
             m = replace(m, few=ranked[:size], r2_of_few=r2)
             if 1 - r2 <= 2 * (1 - whole) + 1e-12:
                 break
-    return m
+    # Among many aliased or crowded columns, neither the whole fit nor its strongest coefficients show a pair.
+    partners = [name for name in by_name if name != m.column][:_MOST_PARTNERS]
+    r2, partner = max((_explained(factors, by_name[m.column] + by_name[name]), name) for name in partners)
+    is_exact_pair = r2 >= limits.leak_r2_together > (m.r2_of_few or 0)
+    return replace(m, few=[m.column, partner], r2_of_few=r2) if is_exact_pair else m
 
 
 def judge(m: Leakage, limits: Thresholds) -> Judgement:

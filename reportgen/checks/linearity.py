@@ -49,8 +49,8 @@ _PANELS = 3
 _MOST_PANELS = 6
 _POINTS_A_PANEL = 600
 _MOST_CODES = 30
+_MOST_CODES_WITH_GAPS = 12
 _ROWS_A_CODE = 4
-_ZIGZAG = 1.2  # the effects' steps add up to this many times their range, where those that run one way give 1
 
 
 def measure(study: Study) -> Linearity:
@@ -143,7 +143,7 @@ def _as_levels(study: Study, name: str) -> Curvature | None:
     if not 2 < len(np.unique(start)) <= min(_MOST_CODES, len(study.design) / _ROWS_A_CODE):
         return None
     codes, level = np.unique(column.values, return_inverse=True)
-    if len(codes) > _MOST_CODES or (codes % 1).any():
+    if len(codes) > (_MOST_CODES if np.ptp(codes) < len(codes) else _MOST_CODES_WITH_GAPS) or (codes % 1).any():
         return None
     j = study.spec.own_columns[name][0]
     z, weights = study.design.matrix.column(j), fit.weighted(fit.weighted(np.ones(len(level))))
@@ -151,7 +151,7 @@ def _as_levels(study: Study, name: str) -> Curvature | None:
         level, weights
     )
     steps = np.diff(effects)
-    if np.abs(steps).sum() < _ZIGZAG * np.ptp(effects):
+    if np.abs(steps).sum() < study.settings.thresholds.zigzag * np.ptp(effects):
         return None
     gain, df = fit.gain_from_columns(fit.weighted(_levels(z)))
     by_square, df_square = fit.gain_from_columns(fit.weighted(z[:, None] ** 2))

@@ -127,13 +127,13 @@ def _holdout(study: Study) -> Holdout:
 def _holdout_rows(study: Study, share: float) -> np.ndarray:
     from sklearn.model_selection import GroupShuffleSplit, train_test_split
 
-    rows, seed, structure = np.arange(len(study.design)), study.settings.seed, study.structure
-    if study.roles.time and structure.period is not None:
-        return rows[structure.period > np.quantile(structure.period, 1 - share, method="lower")]
+    rows, seed, (time, group) = np.arange(len(study.design)), study.settings.seed, study.kept_whole
+    if time is not None:
+        return rows[time > np.quantile(time, 1 - share, method="lower")]
     try:
-        if structure.group is None:
+        if group is None:
             return train_test_split(rows, test_size=share, random_state=seed)[1]
-        return next(GroupShuffleSplit(1, test_size=share, random_state=seed).split(rows, groups=structure.group))[1]
+        return next(GroupShuffleSplit(1, test_size=share, random_state=seed).split(rows, groups=group))[1]
     except ValueError:  # the share leaves nothing to train on
         return rows
 

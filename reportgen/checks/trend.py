@@ -14,7 +14,6 @@ from reportgen.checks.support.added import with_added
 from reportgen.checks.support.layers import layer
 from reportgen.model.solvers.covariance import infer
 from reportgen.model.solvers.factorisation import RANK_TOLERANCE, independent_columns, triangle
-from reportgen.model.structure import is_unique
 from reportgen.results import Chart, Finding, Panel
 from reportgen.results.facts import SharedTrend
 from reportgen.results.measurements.residuals import Trend, TrendedLink
@@ -22,6 +21,7 @@ from reportgen.study import Access, Study
 from reportgen.thresholds import Thresholds
 
 _FEWEST_TIMES = 15
+_OWN_TIME_SHARE = 0.9  # a few repeated times leave it a series
 _MOST_TIMES = 20_000  # the latest
 _MOST_LINKS = 20
 _MOST_SERIES_IN_TABLES = 6  # MacKinnon's p-values go no further
@@ -30,7 +30,9 @@ _POINTS_DRAWN = 400
 
 def measure(study: Study) -> Trend:
     structure, fit, spec, limits = study.structure, study.fit, study.spec, study.settings.thresholds
-    if not structure.time or structure.series or len(study.design) < _FEWEST_TIMES or not is_unique(structure.moment):
+    if not structure.time or structure.series or len(study.design) < _FEWEST_TIMES:
+        raise NotApplicable("no-series")
+    if len(np.unique(structure.moment)) < _OWN_TIME_SHARE * len(study.design):
         raise NotApplicable("no-series")
     order = structure.in_time[0][-_MOST_TIMES:]
     numeric = [j for name in spec.numeric_predictors for j in spec.own_columns.get(name, [])[:1] if j in fit.kept]
@@ -106,7 +108,8 @@ def judge(m: Trend, limits: Thresholds) -> Judgement:
     explained = [link for link in doubted if link.detrended_p >= m.alpha and m.time_p < limits.evidence]
     wanders = m.autocorrelation >= limits.wandering_errors and not m.unit_root_p < limits.search_evidence
     if links := doubted if wanders else explained:
-        facts = SharedTrend(time=m.time, p=links[0].change_p if wanders else links[0].detrended_p)
+        p = links[0].change_p if wanders else links[0].detrended_p
+        facts = SharedTrend(time=m.time, p=p, reversed=p < m.alpha)
         columns = list(dict.fromkeys(name for link in links for name in link.columns))
         yield Finding(
             "spurious-trend", "critical" if links[0].p < m.alpha else "warning", columns, facts,

@@ -30,15 +30,16 @@ _SERIAL_NAME = re.compile(
     r"(^| )(no|nr|num|number|index|idx|key|code|row|obs|case|serial|seq|record|subject)$|^$|(번호|연번|순번)$"
 )
 _ORDERED_NAME = re.compile(r"(^| )(year|yr|quarter|month|week|day|hour|time|t|trend|period|age|dose|rank)s?$|[연년]도$")
+# These two match a whole name, since "age of respondent" and "years at company" are measurements.
 _SUBJECT_NAME = re.compile(
-    r"(^| )(subj|subject|participant|patient|respondent)( (no|nr|num|number))?$|(피험자|참가자|환자)$"
+    r"^((subj|subject|participant|patient|respondent)( (no|nr|num|number))?|(피험자|참가자|환자) ?(번호)?)$"
 )
 _GROUP_NAME = re.compile(
-    r"(^| )(person|student|pupil|child|mother|worker|employee|customer|user|player|rater|judge|doctor|teacher|animal"
+    r"^(person|student|pupil|child|mother|worker|employee|customer|user|player|rater|judge|doctor|teacher|animal"
     r"|rat|mouse|chick|cow|dog|plant|tree|seed|herd|litter|brood|cage|family|household|school|class|classroom|hospital"
     r"|clinic|cent(er|re)|site|lab|store|shop|branch|firm|company|team|village|town|city|county|district|region|state"
-    r"|province|country|station|plot|block|batch|machine|operator|cluster|group)( (no|nr|num|number))?$"
-    r"|(학교|학급|병원|지점|매장|기업|회사|지역|집단|가구)(번호)?$"
+    r"|province|country|station|plot|block|batch|machine|operator|cluster|group|expt|experiment|prof|instructor)"
+    r"( (no|nr|num|number))?$|^(학교|학급|병원|지점|매장|기업|회사|지역|집단|가구) ?(번호)?$"
 )
 _PERIOD_NAMES = (  # the longest period first
     re.compile(r"(^| )(year|yr|fy|period|wave)$|[연년]도$|^[연년]$|(시점|기간)$"),
@@ -151,6 +152,17 @@ def is_group_code(column: Column, table: Table, target: str) -> bool:
         return False
     outcome = table.columns[target].values[~column.missing]
     return outcome.dtype.kind == "M" or not _trends_steadily(group, outcome.astype(float))
+
+
+def is_unit_of(column: Column, predictor: Column) -> bool:
+    """Whether whole numbers name the units that a predictor was measured on, as with a teacher's age."""
+    if (column.values[:PROOF_ROWS] % 1 != 0).any():
+        return False
+    codes, first, group = np.unique(column.values, return_index=True, return_inverse=True)
+    if not FEW_LEVELS <= len(codes) <= len(group) / 2 or (predictor.values != predictor.values[first][group]).any():
+        return False
+    varies = len(np.unique(predictor.values[first])) >= len(codes) / 2
+    return varies and not _ORDERED_NAME.search(_words(column.name)) and not _trends_steadily(group, predictor.values)
 
 
 def _is_panel_unit(column: Column, codes: np.ndarray, table: Table, target: str) -> bool:

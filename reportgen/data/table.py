@@ -29,6 +29,7 @@ class Column:
     values: np.ndarray
     levels: tuple[str, ...] = ()
     unparsed: dict[int, str] = field(default_factory=dict)  # row number -> text that was no number, now missing
+    is_change: bool = False  # made by diff(), and not read
 
     @property
     def missing(self) -> np.ndarray:

@@ -32,6 +32,7 @@ from reportgen.settings import Settings
 if TYPE_CHECKING:
     import pandas as pd
 
+_LEFT_OUT_ANYWAY = ("segment", "not-in-formula", "differenced")
 MOST_SEGMENTS = 500
 
 
@@ -171,7 +172,8 @@ def _audit_segment(
     with entry_point(settings.lang):
         # What was decided for the whole table holds for each part, or their models could not be compared.
         reasons = {column.name: column.reason for column in whole.data.columns if column.role == "excluded"}
-        record = examine(table, replace(settings, family=whole.model.family, drop=tuple(reasons)), test=test)
+        drop = tuple(name for name, reason in reasons.items() if not reason or reason.code not in _LEFT_OUT_ANYWAY)
+        record = examine(table, replace(settings, family=whole.model.family, drop=drop), test=test)
         columns = [replace(column, reason=reasons.get(column.name, column.reason)) for column in record.data.columns]
         which = Note(
             "segment", {"column": table.column(str(settings.by)).name, "segment": name, "rows": whole.data.rows_read}

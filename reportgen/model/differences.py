@@ -11,9 +11,11 @@ import numpy as np
 from reportgen.data.table import Column, Table
 from reportgen.errors import ReportgenError
 from reportgen.model.spec.coding import factor_values
+from reportgen.model.spec.expressions import as_python
 from reportgen.model.spec.formula import parse_expression
 from reportgen.model.spec.terms import Factor, quoted
-from reportgen.model.structure import Roles, RowStructure, is_unique, paired, ranks
+from reportgen.model.structure import Roles, RowStructure, is_unique, paired
+from reportgen.results import Note
 
 _NAME = r"`(?:[^`\\]|\\.)+`"
 _FLAT = rf"(?:{_NAME}|[^()`])"
@@ -37,14 +39,19 @@ def named_changes(formula: str, table: Table) -> tuple[str, Changes]:
     return _CALL.sub(swap, formula), changes
 
 
-def is_change(name: str) -> bool:
-    return name.startswith("diff(")
-
-
 def as_calls(formula: str, changes: Changes) -> str:
     """The reverse of `named_changes`."""
     calls = {quoted(name): f"diff({factor.spelling})" for name, factor in changes.items()}
     return re.sub(_NAME, lambda match: calls.get(match[0], match[0]), formula)
+
+
+def change_notes(changes: Changes, roles: Roles) -> list[Note]:
+    """What the report and its script need to know of each."""
+    order = list(filter(None, (roles.time, roles.finer_time)))
+    return [
+        Note("changes", {"name": name, "columns": list(f.columns), "expression": as_python(f, {}), "order": order})
+        for name, f in changes.items()
+    ]
 
 
 def with_changes(table: Table, changes: Changes, roles: Roles) -> Table:
@@ -55,10 +62,10 @@ def with_changes(table: Table, changes: Changes, roles: Roles) -> Table:
         raise ReportgenError("diff-needs-time")
     placed = np.flatnonzero(~np.any([table.column(name).missing for name in roles.placing], axis=0))
     structure = RowStructure(table.take(placed), roles)
-    period, group = ranks(structure.table.columns[roles.time]), structure.group
-    if not is_unique(period if group is None else paired(group, period)):
+    moment, group = structure.moment, structure.group
+    if not is_unique(moment if group is None else paired(group, moment)):
         raise ReportgenError("diff-times-repeat", name=roles.time)
-    order, series = structure.succession(roles.group, period, seed=0)
+    order, series = structure.succession(roles.group, moment, seed=0)
     follows = series[1:] == series[:-1]
     later, earlier = placed[order[1:][follows]], placed[order[:-1][follows]]
 
@@ -69,5 +76,5 @@ def with_changes(table: Table, changes: Changes, roles: Roles) -> Table:
         change[later] = values[later] - values[earlier]
         return change
 
-    columns = {name: Column(name, "numeric", change_in(factor)) for name, factor in changes.items()}
+    columns = {name: Column(name, "numeric", change_in(factor), is_change=True) for name, factor in changes.items()}
     return replace(table, columns=table.columns | columns)

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.data.roles import FEWEST_GROUPS, is_group_code, period_rank
+from reportgen.data.roles import FEWEST_GROUPS, is_group_code, is_unit_of, period_rank
 from reportgen.data.table import Column, Table
 from reportgen.model.spec.terms import Formula
 from reportgen.model.structure import Roles, RowStructure, is_unique, paired, ranks
 
 _MOST_BLANK = 0.05
 _FEWEST_TIMES = 10
+_FEWEST_TIMES_IN_A_PANEL = 4
+_MOST_UNIT_PREDICTORS = 5
 _MOST_GROUPINGS = 12
 _REGULAR_SHARE = 0.7  # of the steps between times, which are of one length
 _YEARS = (1500, 2100)
@@ -20,19 +22,23 @@ _YEARS = (1500, 2100)
 def with_evident_structure(roles: Roles, table: Table, formula: Formula) -> Roles:
     """`table` holds the rows in use."""
     free = [c for name, c in table.columns.items() if name not in formula.target.columns]
-    modelled, target = set(formula.predictors), formula.target.columns[0]
+    modelled = set(formula.predictors)
     unused = [c for c in free if c.name not in modelled and c.name not in roles.placing and _is_filled(c)]
-    groups = [c.name for c in unused if _is_grouping(c, table, target)][:_MOST_GROUPINGS]
+    groups = [c.name for c in unused if _is_grouping(c, table, formula)][:_MOST_GROUPINGS]
     roles = replace(roles, evident_groups=tuple(groups))
     if roles.time:
         return roles
-    periods = sorted((c for c in free if _is_period(c) and c.name != roles.group), key=_coarseness)
-    for position, column in enumerate(periods):
-        finer = next((c.name for c in periods[position + 1 :] if _subdivides(c, column)), None)
-        timed = replace(roles, evident_time=column.name, finer_time=finer)
+    for column in sorted((c for c in free if _is_period(c) and c.name != roles.group), key=_coarseness):
+        timed = replace(roles, evident_time=column.name, finer_time=finer_time(column, table))
         if _is_time_order(RowStructure(table, timed), column, column.name in modelled):
             return timed
     return roles
+
+
+def finer_time(time: Column, table: Table) -> str | None:
+    """The column that orders the rows of one time, as the month does those of a year."""
+    periods = sorted((c for c in table.columns.values() if _is_period(c) and not c.missing.any()), key=_coarseness)
+    return next((c.name for c in periods if _coarseness(c) > _coarseness(time) and _subdivides(c, time)), None)
 
 
 def sorts_by_time(column: Column) -> bool:
@@ -47,10 +53,13 @@ def _is_filled(column: Column) -> bool:
     return bool(column.missing.mean() <= _MOST_BLANK)
 
 
-def _is_grouping(column: Column, table: Table, target: str) -> bool:
-    if column.kind == "numeric":
-        return is_group_code(column, table, target) or (_are_years(column) and _repeats(column))
-    return column.kind != "date" and _repeats(column)
+def _is_grouping(column: Column, table: Table, formula: Formula) -> bool:
+    if column.kind != "numeric":
+        return column.kind != "date" and _repeats(column)
+    if is_group_code(column, table, formula.target.columns[0]) or (_are_years(column) and _repeats(column)):
+        return True
+    numeric = [table.columns[name] for name in formula.predictors if table.columns[name].kind == "numeric"]
+    return any(is_unit_of(column, predictor) for predictor in numeric[:_MOST_UNIT_PREDICTORS])
 
 
 def _repeats(column: Column) -> bool:
@@ -69,7 +78,9 @@ def _is_period(column: Column) -> bool:
         return _is_filled(column) and sorts_by_time(column)
     # A measured duration may be called time too, but it is not evenly spaced.
     steps = np.diff(np.unique(column.values[~column.missing]))
-    return _is_filled(column) and bool(np.isclose(steps, np.median(steps), rtol=0.15).mean() >= _REGULAR_SHARE)
+    return _is_filled(column) and bool(
+        steps.size and np.isclose(steps, np.median(steps), rtol=0.15).mean() >= _REGULAR_SHARE
+    )
 
 
 def _coarseness(column: Column) -> tuple[int, int]:
@@ -85,8 +96,9 @@ def _subdivides(finer: Column, column: Column) -> bool:
 
 def _is_time_order(structure: RowStructure, column: Column, is_predictor: bool) -> bool:
     """Where many rows share a number such as "hour" or a modelled year, it describes them and does not order them."""
-    if len(np.unique(structure.moment)) < _FEWEST_TIMES:
-        return False
+    times = len(np.unique(structure.moment))
+    if times < _FEWEST_TIMES:
+        return times >= _FEWEST_TIMES_IN_A_PANEL and not is_unique(structure.moment) and bool(structure.series)
     if column.kind != "numeric" or is_unique(structure.moment) or structure.series:
         return True
     return not is_predictor and bool((np.diff(structure.moment) >= 0).all())

@@ -11,8 +11,8 @@ from reportgen.data.roles import choose_predictors
 from reportgen.data.table import Table
 from reportgen.errors import Phrase, ReportgenError
 from reportgen.model.design import Design
-from reportgen.model.differences import Changes, named_changes, with_changes
-from reportgen.model.evident import sorts_by_time, with_evident_structure
+from reportgen.model.differences import Changes, change_notes, named_changes, with_changes
+from reportgen.model.evident import finer_time, sorts_by_time, with_evident_structure
 from reportgen.model.response import Response
 from reportgen.model.rows import blank_as_level, usable_rows
 from reportgen.model.set_aside import set_aside
@@ -59,12 +59,15 @@ def prepare(table: Table, settings: Settings, test: pd.DataFrame | None = None) 
     table = _with_categories(table, forced)
     named = {role: table.column(name).name for role in _ROLE_OPTIONS if (name := getattr(settings, role))}
     roles, exposure = Roles(named.get("time"), named.get("group"), named.get("id")), named.get("exposure")
-    if roles.time and not sorts_by_time(time := table.columns[roles.time]):
-        raise ReportgenError("time-order-unclear", name=time.name, labels=time.levels[:3])
+    if roles.time:
+        if not sorts_by_time(time := table.columns[roles.time]):
+            raise ReportgenError("time-order-unclear", name=time.name, labels=time.levels[:3])
+        roles = replace(roles, finer_time=finer_time(time, table))
     (text, changes), (reduced, _) = (named_changes(each or "", table) for each in (settings.formula, settings.reduced))
     table = with_changes(table, changes, roles)
-    formula, reasons = _choose_formula(table, text, settings, {*named.values(), *changes}, forced)
-    reasons |= {name: Note("differenced") for factor in changes.values() for name in factor.columns}
+    differenced = [name for factor in changes.values() for name in factor.columns]
+    formula, reasons = _choose_formula(table, text, settings, {*named.values(), *changes, *differenced}, forced)
+    reasons |= dict.fromkeys(differenced, Note("differenced"))
     if exposure in formula.target.columns:
         raise ReportgenError("exposure-is-target", name=exposure)
 
@@ -90,7 +93,9 @@ def prepare(table: Table, settings: Settings, test: pd.DataFrame | None = None) 
         as_read=as_read,
         whole=table,
         changes=changes,
-        summary=summarise_data(table, design, {n: role for role, n in named.items()}, reasons, left_out, changes),
+        summary=summarise_data(
+            table, design, {n: role for role, n in named.items()}, reasons, left_out, change_notes(changes, roles)
+        ),
         reduced=parse_formula(reduced, table, formula) if reduced else None,
         test=_test_table(test, design, settings, changes, roles) if settings.test else None,
         test_frame=test,

@@ -6,9 +6,7 @@ import numpy as np
 
 from reportgen.data.table import Column, Table
 from reportgen.model.design import Design
-from reportgen.model.differences import Changes
 from reportgen.model.parallel import thread_map
-from reportgen.model.spec.expressions import as_python
 from reportgen.results import ColumnSummary, DataSummary, Note
 from reportgen.results.data import Role
 
@@ -21,7 +19,7 @@ def summarise_data(
     roles: dict[str, Role],
     reasons: dict[str, Note],
     left_out: list[Note],
-    changes: Changes,
+    notes: list[Note],
 ) -> DataSummary:
     """`roles` holds the columns that an option names; `reasons` says why others are excluded."""
     formula, roles = design.spec.formula, dict(roles)
@@ -36,11 +34,7 @@ def summarise_data(
         return _with_distribution(summary, design.table.columns[column.name]) if is_modelled else summary
 
     columns = thread_map(summarise, list(whole.columns.values()), len(whole))
-    made = [
-        Note("changes", {"name": name, "columns": list(factor.columns), "expression": as_python(factor, {})})
-        for name, factor in changes.items()
-    ]
-    return DataSummary(whole.source, len(whole), len(design), columns, left_out, [*whole.notes, *made])
+    return DataSummary(whole.source, len(whole), len(design), columns, left_out, [*whole.notes, *notes])
 
 
 def _with_distribution(summary: ColumnSummary, column: Column) -> ColumnSummary:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from reportgen.render.shell import command_line
-from reportgen.settings import command_words, flag_of
+from reportgen.settings import A_FRAME, command_words, flag_of
 
 Interface = Literal["command", "python"]
 
@@ -32,7 +32,9 @@ class OptionSpelling:
 
 
 def keywords(options: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={python_literal(value)}" for name, value in options.items())
+    written = {name: python_literal(value) for name, value in options.items()}
+    written |= {"test": "test_frame"} if options.get("test") == A_FRAME else {}
+    return ", ".join(f"{name}={value}" for name, value in written.items())
 
 
 def python_literal(value: Any) -> str:

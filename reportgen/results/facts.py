@@ -95,6 +95,7 @@ class Confounder(Facts):
 class SharedTrend(Facts):
     time: str
     p: Number  # of the first column's link, once the trend is taken out
+    reversed: bool | None = None  # whether the changes clearly go the other way
 
 
 class Pile(Facts):
@@ -129,6 +130,7 @@ class ErrorCorrelation(Facts):
     time_given: bool | None = None
     group_given: bool | None = None
     groups: int | None = None
+    series: str | None = None  # where there are enough of them to cluster by
 
     @property
     def inflates_score(self) -> bool:

@@ -42,6 +42,7 @@ class FindingKind:
     cause_rank: int | None = None  # of several causes that bring one finding, the lowest tells it
     brings_in_column: tuple[FindingCode, ...] = ()  # the same, where both name one column
     symptoms: tuple[str, ...] = ()  # variants that name no cause, and so never lead a story that another could
+    own_causes: tuple[str, ...] = ()  # variants that no wrong shape explains
     of_shape: bool = False  # one face of a wrong shape, so told with others that the same remedy ends
 
     # What mends it.
@@ -98,7 +99,6 @@ FINDINGS: dict[FindingCode, FindingKind] = {
         variants=("default", "faint"),
         coefficients="caution",
         predictions="fatal",
-        notes_on_predictions=("faint",),
         brings=("overfit", "miscalibration"),
         cause_rank=3,
     ),
@@ -130,7 +130,7 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     ),
     "confounding": FindingKind(
         facts=facts.Confounder,
-        variants=("default", "weakened"),
+        variants=("default", "removed", "weakened"),
         coefficients="full",
         brings_in_column=("autocorrelation",),
         about_columns=True,
@@ -167,6 +167,7 @@ FINDINGS: dict[FindingCode, FindingKind] = {
         coefficients="full",
         predictions="if-critical",
         notes_on_predictions=("together",),
+        own_causes=("together", "alone"),
         brings=("outlier",),
         of_shape=True,
         tested_by="without_rows",
@@ -183,10 +184,10 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     ),
     "autocorrelation": FindingKind(
         facts=facts.ErrorCorrelation,
-        variants=("default", "persistent", "clustered", "few-groups", "answered"),
+        variants=("default", "persistent", "panel", "clustered", "few-groups", "answered"),
         coefficients="full",
         tested_by="dependent_errors",
-        answered_by={"default": ("cluster", "hac"), "clustered": ("cluster",)},
+        answered_by={"default": ("cluster", "hac"), "panel": ("cluster",), "clustered": ("cluster",)},
     ),
     "heteroscedasticity": FindingKind(
         facts=facts.UnevenSpread,

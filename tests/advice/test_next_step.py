@@ -23,6 +23,7 @@ TABLES = {name: (frame, {"target": "y"}) for name, (_, frame) in FLAWED.items()}
     "three flaws": (TANGLED, {"target": "y", "drop": ["g"], "lang": "ko", "seed": 4, "reduced": "~ a"}),
 }
 TABLES |= {kind.label: kind.table(150, 0) for kind in (*SMALL_DEFECTS, *SMALL_PAIRS)}
+ALWAYS_MENDED = {"leakage", "autocorrelation", "spurious-trend", "heteroscedasticity", "interaction"}
 
 
 def commands_on_page_one(audit, interface="command"):
@@ -41,7 +42,7 @@ def test_the_printed_command_gets_the_warnings_that_it_promised(name, run):
     assert printed == commands_on_page_one(before)
     if before.next_step is None:
         # No option takes out a row, lifts a cap, or fits a family that does not exist.
-        assert (printed, name in FLAWED) == ([], False)
+        assert (printed, name in FLAWED, warned(before) & ALWAYS_MENDED) == ([], False, set())
         return
     assert shlex.split(printed[0]) == ["reportgen", "audit", "my table.csv", *before.next_step.options]
     assert run(printed[0].removeprefix("reportgen"), "-o", "after.json").exit_code == 0
@@ -126,11 +127,31 @@ def test_a_sound_model_has_none_and_an_accepted_warning_is_left_alone():
     assert reportgen.audit(CURVED, "y", mute="nonlinearity").next_step is None
 
 
-def test_a_dropped_confounder_is_brought_back_with_a_caveat():
-    frame = BASE.assign(x=BASE.a + RNG.normal(0, 1.5, 400))
-    audit = reportgen.audit(frame.assign(y=frame.y + frame.a - frame.x), "y", drop="a")
-    assert "a" in reportgen.audit(frame, **audit.next_step.settings).model.predictors
-    assert "only if you judge that a belongs" in prose(audit)
+def test_only_a_label_is_added_as_a_confounder_and_with_a_caveat():
+    level = (BASE.a - BASE.a.mean()).round().clip(-3, 3)
+    x = level + RNG.normal(0, 1.5, 400)
+    frame = pd.DataFrame({"x": x, "z": level, "y": 3 * level - x + RNG.normal(size=400)})
+    as_number = reportgen.audit(frame, formula="y ~ x")
+    assert ("confounding" in warned(as_number), as_number.next_step) == (True, None)
+    labelled = frame.assign(z="L" + level.astype(int).astype(str))
+    as_label = reportgen.audit(labelled, formula="y ~ x")
+    assert as_label.next_step.settings == {"formula": "y ~ x + z"}
+    assert "only if you judge that z belongs" in prose(as_label)
+    dropped = reportgen.audit(labelled, "y", drop="z")
+    assert ("confounding" in warned(dropped), dropped.next_step) == (True, None)
+
+
+def test_a_test_frame_is_left_to_the_caller():
+    audit = reportgen.audit(CURVED, "y", test=CURVED.head(60))
+    [call] = commands_on_page_one(audit, "python")
+    after = eval(call, {"reportgen": reportgen, "frame": CURVED, "test_frame": CURVED.head(60)})
+    assert (warned(after), metrics(after, "overfit")["test_rows"]) == (set(), 60)
+    assert warned(reportgen.audit(CURVED, **audit.next_step.settings)) == set()
+
+
+def test_a_trial_that_would_be_refused_loses_no_report():
+    frame = IN_SHOPS.assign(shop=np.where(np.arange(400) < 9, np.nan, SHOP), q=["u"] * 5 + ["v"] * 395)
+    assert "autocorrelation" in warned(reportgen.audit(frame, formula="y ~ a + b + q"))
 
 
 def test_the_page_names_no_folder_outside_the_working_one(run, tmp_path):

@@ -52,6 +52,7 @@ ALIAS = [AliasedColumn(name="b", depends_on=["a"], columns=["a", "b"])]
 EVENTS = {"events": 50, "slopes": 4, "events_per_coefficient": 12.5}
 SKEWED = {"shapiro_p": 1e-5, "core_skew": 1.5}
 IN_TIME = {"time": "day", "tests": REJECTING, "breusch_godfrey_p": 1e-5}
+IN_PANEL = IN_TIME | {"autocorrelation": 0.9, "series": "firm"}
 GAP = {"train_score": 0.8, "judged_score": 0.6, "error_ratio": 2, "error_ratio_of_others": 2}
 ON_TEST = {"test_rows": 99, "test_score": 0.2, "test_error_ratio": 3, "test_error_ratio_se": 0.2}
 CODES = [SuspectCode(name="a", text="-9", count=1, rows=[2])]
@@ -67,9 +68,9 @@ IMPOSSIBLE = {"impossible_share": 0.1, "end_share": 0.1}
 UNORDERED = {"kind": "rating", "unordered_share": 0.3, "unordered_p": 1e-9, "end_share": 0.3}
 
 
-def adjusted(kept_share, p=1e-5):
+def adjusted(kept_share, p=1e-5, p_after=0.5):
     row = Adjustment(
-        name="z", coefficient="a", before=1, after=kept_share, kept_share=kept_share, p_after=0.5, adjusted_p=p
+        name="z", coefficient="a", before=1, after=kept_share, kept_share=kept_share, p_after=p_after, adjusted_p=p
     )
     return {"columns": [row]}
 
@@ -140,7 +141,9 @@ CASES = [
     ("target_range", {"kind": "rating", "end_share": 0.6}, ("wrong-family", "warning", "rating")),
     ("target_range", UNORDERED, ("wrong-family", "warning", "classes")),
     ("confounding", {}, "steady"),
-    ("confounding", adjusted(-0.2), ("confounding", "warning", "default")),
+    ("confounding", adjusted(-0.2, p_after=0.01), ("confounding", "warning", "default")),
+    ("confounding", adjusted(-0.2), ("confounding", "warning", "removed")),
+    ("confounding", adjusted(0.3, p=0.2), "inconclusive"),
     ("confounding", adjusted(0.3), ("confounding", "info", "weakened")),
     ("confounding", adjusted(-0.2, p=0.2), "inconclusive"),
     ("interaction", {}, "additive"),
@@ -214,7 +217,11 @@ CASES = [
     ("independence", IN_GROUPS | {"groups": 5}, ("autocorrelation", "warning", "few-groups")),
     ("independence", IN_GROUPS | {"group_p": 0.03}, "inconclusive"),
     ("independence", IN_TIME | {"autocorrelation": 0.9}, ("autocorrelation", "warning", "persistent")),
+    ("independence", IN_PANEL | {"series_count": 20}, ("autocorrelation", "warning", "panel")),
+    ("independence", IN_PANEL | {"series_count": 5}, ("autocorrelation", "warning", "default")),
     ("influence", {}, "none"),
+    ("influence", {"outlier_p": 0.02, "outlier_share": 0.3}, "inconclusive"),
+    ("influence", {"outlier_p": 0.02, "outlier_share": 0.03}, "no-cluster"),
     ("influence", strays(4, dfbetas=5), ("influential-rows", "warning", "together")),
     ("influence", strays(1, dfbetas=0.2), ("outlier", "warning", "default")),
     ("influence", strays(1, dfbetas=0.2, share=0.02), ("outlier", "info", "mild")),

@@ -249,3 +249,74 @@ def test_left_out_pairs_keep_the_ties_of_a_category():
     frame = binary(2000).assign(g=lambda f: np.where(f.a > 10, "high", "low"))
     scores = metrics(reportgen.audit(frame, formula="won ~ g"), "overfit")
     assert scores["judged_score"] == pytest.approx(scores["train_score"], abs=0.005)
+
+
+@pytest.mark.parametrize("name", ["age_of_respondent", "YearsAtCompany", "distance_to_center"])
+def test_a_measurement_whose_name_ends_like_a_groups_stays_a_slope(name, rng):
+    frame = line(rng, 300).assign(**{name: rng.integers(18, 70, 300)})
+    assert name in reportgen.audit(frame, "y").model.predictors
+
+
+def test_the_units_that_a_predictor_was_measured_on_are_groups(rng):
+    unit = rng.integers(0, 40, 300)
+    x, own = rng.normal(size=(2, 40))[:, unit]
+    frame = pd.DataFrame({"who": unit, "x": x, "y": x + own + rng.normal(size=300)})
+    assert finding(reportgen.audit(frame, formula="y ~ x"), "autocorrelation").columns == ["who"]
+
+
+@pytest.mark.parametrize("options", [{}, {"time": "year", "errors": "hac"}])
+def test_walks_by_year_and_month_are_one_series(options, rng):
+    frame = walks(rng).assign(year=2000 + np.arange(120) // 12, month=np.arange(120) % 12 + 1)
+    shuffled = frame.sample(frac=1, random_state=0)
+    audit = reportgen.audit(shuffled, formula="y ~ x", **options)
+    assert "spurious-trend" in warned(audit)
+    slope = table(reportgen.audit(shuffled, **audit.next_step.settings), "fit", "coefficients").estimate["diff(x)"]
+    assert slope == pytest.approx(smf.ols("y ~ x", frame.diff()).fit().params["x"])
+
+
+def test_one_repeated_time_hides_no_shared_trend(rng):
+    frame = walks(rng)
+    frame.loc[6, "year"] = frame.year[5]
+    assert "spurious-trend" in warned(reportgen.audit(frame, formula="y ~ x", time="year", errors="hac"))
+
+
+def short_panel(rng, carry):
+    errors = rng.normal(size=(60, 5))
+    for year in range(1, 5):
+        errors[:, year] += carry * errors[:, year - 1]
+    firm, x = np.repeat(np.arange(60), 5), rng.normal(size=300)
+    y = 2 * x + rng.normal(size=60)[firm] + errors.ravel()
+    return pd.DataFrame({"firm": [f"f{k}" for k in firm], "year": np.tile(np.arange(2001, 2006), 60), "x": x, "y": y})
+
+
+def test_a_short_panels_own_means_neither_fake_nor_hide_related_errors(rng):
+    assert "autocorrelation" not in warned(reportgen.audit(short_panel(rng, 0), formula="y ~ x + firm"))
+    audit = reportgen.audit(short_panel(rng, 0.9), formula="y ~ x + firm")
+    assert finding(audit, "autocorrelation").variant == "panel"
+    assert (audit.next_step.settings["group"], audit.next_step.settings["errors"]) == ("firm", "cluster")
+
+
+def test_two_times_give_one_of_changes(rng):
+    frame = short_panel(rng, 0).query("year < 2003")
+    audit = reportgen.audit(frame, formula="diff(y) ~ diff(x) + . - year", time="year", group="firm")
+    assert (audit.model.predictors, audit.data.rows_used) == (["diff(x)"], 60)
+
+
+def test_groups_that_a_gap_parts_are_no_cut_of_the_target(rng):
+    z = np.arange(300) % 2
+    frames = (line(rng, 300).assign(z=z, y=8 * z + rng.exponential(size=300)) for _ in range(10))
+    assert not any("leakage" in warned(reportgen.audit(frame, "y")) for frame in frames)
+
+
+def test_a_leaking_pair_is_found_in_a_crowded_model(rng):
+    frame = pd.DataFrame(rng.normal(size=(60, 35))).add_prefix("x")
+    frame = frame.assign(low=rng.normal(20, 9, 60)).eval("high = low + 5 + 2 * x0").eval("y = (low + high) / 2")
+    found = finding(reportgen.audit(frame.drop(columns="x0").round(2), "y"), "leakage")
+    assert sorted(found.columns) == ["high", "low"]
+
+
+def test_a_conclusion_that_rests_on_a_row_has_no_yes_though_the_row_is_not_out_of_line():
+    frame = pd.DataFrame({"x": np.r_[np.linspace(-1, 1, 24), 3], "y": np.r_[np.resize([1, -1, -1, 1], 24), 3]})
+    audit = reportgen.audit(frame.assign(y=frame.y + 0.2 * frame.x), "y")
+    found = finding(audit, "influential-rows")
+    assert (found.severity, found.changed_terms, audit.verdicts.coefficients) == ("info", ["x"], "caution")

@@ -50,9 +50,14 @@ def shops(seed=0):
 
 @pytest.mark.parametrize(("target", "family"), [("n", "linear"), ("n", "poisson"), ("won", "logistic")])
 def test_a_level_that_is_held_out_whole_teaches_its_fold_nothing(target, family):
-    study = study_of(shops(), formula=f"{target} ~ C(shop)", family=family, group="shop")
+    study = study_of(shops().eval("site = shop"), formula=f"{target} ~ C(shop)", family=family, group="site")
     assert study.family.skill(study.design.response, study.fit.fitted) > 0.1
     assert study.validation.score.skill < 0
+
+
+def test_groups_with_coefficients_of_their_own_are_not_held_out_whole():
+    study = study_of(shops(), formula="n ~ C(shop)", group="shop")
+    assert (study.folds.kind, study.validation.score.skill > 0.5) == ("shuffled", True)
 
 
 @pytest.mark.parametrize("family", ["linear", "poisson"])

@@ -150,8 +150,8 @@ def test_a_report_quotes_the_thresholds_in_force(lang, quotes):
 
 
 def test_a_weak_score_is_called_so_by_its_threshold():
-    assert "honest, but weak" in str(reportgen.audit(linear(), "y", thresholds={"weak_r2": 0.95}).document())
-    assert "honest, but weak" not in str(reportgen.audit(linear(), "y").document())
+    assert "its predictions are weak" in str(reportgen.audit(linear(), "y", thresholds={"weak_r2": 0.95}).document())
+    assert "its predictions are weak" not in str(reportgen.audit(linear(), "y").document())
 
 
 def test_every_threshold_is_used():

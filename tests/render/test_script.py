@@ -398,3 +398,12 @@ def test_changes_and_centred_columns_are_made_again(options, frame, reproduce, t
     frame.to_csv(tmp_path / "t.csv", index=False)
     audit = reportgen.audit(tmp_path / "t.csv", formula="diff(log(y)) ~ diff(a) + center(b) * kind", **options)
     assert "estimate diff(a)" in reproduce(audit)
+
+
+def test_changes_follow_year_and_month_and_keep_their_blanks(frame, tmp_path, reproduce):
+    frame = frame.assign(year=2000 + np.arange(ROWS) // 12, month=np.arange(ROWS) % 12 + 1)
+    frame.assign(a=frame.a.mask(frame.index == 7)).sample(frac=1, random_state=0).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    audit = reportgen.audit(tmp_path / "t.csv", formula="diff(y) ~ diff(a > 5) + diff(b)", time="year")
+    assert "estimate diff(b)" in reproduce(audit)

@@ -26,12 +26,9 @@ _SUSPECT = 0.7  # of the distance at which a row is kept out
 _DETACHING_GAP = 0.6  # of a predictor's interquartile range
 _GAPS_TRIED = 4
 _DETACHED_LEVEL = 0.002
-_UNLIKELY = 2.2  # as a deviance residual
 _CURVES_TRIED = 4
-_CURVE_LEVEL = 0.05
 _FEWEST_NEIGHBOURS = 8
 _FEWEST_IN_A_REGION = 20
-_PLACED_SHARE = 0.3  # of which rows are stray, told by the predictors
 
 
 @dataclass(frozen=True)
@@ -171,7 +168,7 @@ def _by_likelihood(study: Study) -> tuple[np.ndarray, np.ndarray]:
         if suspects is gross:
             out = _clear_of_the_rest(sizes[suspects], sizes[others].max(), bar, limits.stray_gap)
         else:
-            out = sizes[suspects] > _UNLIKELY
+            out = sizes[suspects] > limits.unlikely_outcome
             fall = fit.deviance / noise - sizes[others] @ sizes[others]
             out &= out.mean() > 0.5 and special.chdtrc(len(suspects), max(fall, 0)) < limits.stray_evidence
         if out.any():
@@ -189,7 +186,7 @@ def _on_a_curve(strays: StrayRows) -> bool:
     worst = np.atleast_1d(fit.cooks_distance.argmax())
     for own, theirs in offers:
         square = own[:, None] ** 2
-        if retest(fit, square, worst)[0] >= _CURVE_LEVEL:
+        if retest(fit, square, worst)[0] >= rest.settings.alpha:
             continue
         effects = fit.project(fit.weighted(square))
         beyond = (fit.weighted(square) - fit.expand(effects))[:, 0]
@@ -240,7 +237,9 @@ def _fill_a_region(strays: StrayRows) -> bool:
     if len(rows) < _FEWEST_IN_A_REGION or any(np.isin(rows, each).mean() > 0.5 for each in _detached(study)):
         return False
     marks = np.isin(np.arange(len(study.design)), rows) - len(rows) / len(study.design)
-    return bool(np.sum(study.fit.project(marks[:, None]) ** 2) >= _PLACED_SHARE * (marks @ marks))
+    return bool(
+        np.sum(study.fit.project(marks[:, None]) ** 2) >= study.settings.thresholds.step_share * (marks @ marks)
+    )
 
 
 _EXCUSES = (_fill_a_region, _on_a_curve, _where_errors_are_large, _in_a_long_tail)

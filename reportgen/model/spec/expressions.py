@@ -119,6 +119,8 @@ def _require_arithmetic(tree: ast.expr, names: Mapping[str, str], name: str) -> 
             parts = []
         case ast.Call(func=ast.Name(id="center"), args=[ast.Name() as column], keywords=[]):
             parts = [column]
+        case ast.Call(func=ast.Name(id="center")):
+            raise ReportgenError("center-takes-a-column", name=name)
         case ast.Constant(value=int() | float() as number) if abs(number) < 1e308:
             parts = []
         case ast.BinOp(left=a, op=op, right=b) | ast.Compare(left=a, ops=[op], comparators=[b]) if (

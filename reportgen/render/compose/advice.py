@@ -80,6 +80,7 @@ def remedies_section(context: Context) -> Iterator[Block]:
     wording = wording.sharing(
         rescaled=any(row.target for row in m.candidates),
         too_simple=complexity and complexity.conclusion == "too_simple",
+        is_sound=audit.verdicts.coefficients == "sound",
         before=before,
         unchanged=best and numbers.score(before) == numbers.score(best.cv_score),
     )

@@ -17,6 +17,7 @@ _ELSEWHERE = ("fit", "anova", "comparison", "complexity", "worth", "sensitivity"
 # Reasons for which a check has nothing to ask of this model, and gets no section.
 _NO_QUESTION = (
     "other-family", "lone-predictor", "nothing-to-cross", "no-series", "every-column-used", "nothing-to-reverse",
+    "of-changes",
 )  # fmt: skip
 _NOT_JUDGED = ("no-order",)
 _WORTH_NOTING = ("under",)

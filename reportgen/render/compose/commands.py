@@ -7,12 +7,13 @@ from typing import Any
 from reportgen.render.options import Interface, keywords, python_literal
 from reportgen.render.shell import command_line
 from reportgen.results import AuditRecord, Source
-from reportgen.settings import command_words, options_in
+from reportgen.settings import A_FRAME, command_words, options_in
 
 
 def command(audit: AuditRecord, options: Mapping[str, Any], interface: Interface, data: str) -> str:
     """It is a Python call too where the command line can't express the run."""
-    if interface == "python" or audit.data.source.format == "dataframe" or "thresholds" in options:
+    has_frame = audit.data.source.format == "dataframe" or options.get("test") == A_FRAME
+    if interface == "python" or has_frame or "thresholds" in options:
         table = "frame" if audit.data.source.format == "dataframe" else python_literal(data)
         return f"reportgen.{'audit_by' if 'by' in options else 'audit'}({table}, {keywords(options)})"
     return command_line(["reportgen", "audit", data, *command_words(options)])

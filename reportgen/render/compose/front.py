@@ -30,6 +30,7 @@ from reportgen.results import QUESTIONS, AuditRecord
 from reportgen.results.measurements.advice import Mending
 from reportgen.results.measurements.fit import FitSummary
 from reportgen.results.measurements.prediction import Overfit
+from reportgen.results.notes import BEHIND_A_SHAPE, BEHIND_STRAY_ROWS
 from reportgen.results.registry import Question
 
 # The room for findings, in the widths of Latin letters; a title and its margins take about two lines.
@@ -38,7 +39,16 @@ _CALLOUT_OVERHEAD = 200
 _EFFECTS = 3
 _LONGEST_COMMAND = 330
 # The checks whose assumptions the coefficients' tests rest on.
-_ASSUMPTIONS = ("confounding", "linearity", "interaction", "dispersion", "variance", "normality", "independence")
+_ASSUMPTIONS = (
+    "confounding",
+    "linearity",
+    "interaction",
+    "dispersion",
+    "variance",
+    "normality",
+    "independence",
+    "influence",
+)
 
 
 def front_page(context: Context) -> Iterator[Block]:
@@ -159,4 +169,6 @@ def _score_lines(context: Context) -> Iterator[ScoreLine]:
         summary = context.wording.line(f"checks.{check}.summary", m=m) if m else ""
         if finding := explanation_of(context.audit, check):
             summary = context.wording.line("front.see", topic=said(context.wording, finding, "topic"))
+        elif any(note.code in (BEHIND_STRAY_ROWS, BEHIND_A_SHAPE) for note in context.audit.checks[check].remarks):
+            summary = context.wording.line("front.hidden")
         yield ScoreLine(context.wording.line(f"checks.{check}.title"), status_of(context, check), summary, check)

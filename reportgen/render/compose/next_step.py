@@ -19,6 +19,7 @@ _LONGEST_FORMULA = 160
 def next_command(context: Context, m: Mending, data: str | None = None) -> str:
     audit = context.audit
     options = with_this_look(m.next_step.settings, audit)
+    options |= {"test": audit.options["test"]} if "test" in audit.options else {}
     return command(audit, options, context.spelling.interface, data or for_a_reader(audit.data.source))
 
 
@@ -38,6 +39,7 @@ def promise(context: Context, m: Mending) -> Text:
             for name in step.added or []
         ],
         rows="" if own.rows == mended.rows else wording.phrase("next.rows", before=own.rows, after=mended.rows),
+        drops_reduced="reduced" in context.audit.options and "reduced" not in m.next_step.settings,
         score=_score_sentence(context, m),
     )
 

@@ -28,7 +28,7 @@ def reading_values(audit: AuditRecord) -> dict[str, Any]:
     structure = {role: _column_given_as(role, audit) for role in ("time", "group")}
     wanted = {*model.target.columns, *model.predictors, model.exposure, segment.get("column"), *structure.values()}
     changes = [note.params for note in audit.data.reading if note.code == "changes"]
-    wanted = wanted.union(*(change["columns"] for change in changes)) - {change["name"] for change in changes}
+    wanted = wanted.union(*(c["columns"] + c["order"] for c in changes)) - {change["name"] for change in changes}
     used = [column for column in audit.data.columns if column.name in wanted]
     levels = _levels(audit)
     plain = _pandas_suffices(audit, used, levels, segment)
@@ -37,7 +37,7 @@ def reading_values(audit: AuditRecord) -> dict[str, Any]:
     labels = [name for name in levels if held_as[name] in ("categorical", "text")]
     return structure | {
         "source": source,
-        "changes": {change["name"]: arithmetic(change["expression"], change["name"]) for change in changes},
+        "changes": [change | {"expression": arithmetic(change["expression"], change["name"])} for change in changes],
         "location": None if source.location == "-" or "***" in (source.location or "") else source.location,
         "plain": plain,
         "rows_used": audit.data.rows_used,

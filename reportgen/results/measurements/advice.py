@@ -67,18 +67,15 @@ class SettingsChange(Record):
     time: str | None = None
     group: str | None = None
     errors: Errors | None = None
-    restore: list[str] | None = None  # columns to take out of `drop`
 
     def applied_to(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """All the options of the changed audit. A reduced model belongs to the old formula."""
         change, result = self.as_dict(), dict(options)
         for name in ("target", "reduced") if self.formula else ("reduced",) if self.drop else ():
             result.pop(name, None)
-        if restored := change.pop("restore", None):
-            result["drop"] = [name for name in result["drop"] if name not in restored]
         for name, value in change.items():
             result[name] = [*result.get(name, ()), *value] if isinstance(value, list) else value
-        return {name: value for name, value in result.items() if value != []}
+        return result
 
 
 RemedyKind = Literal[

@@ -121,11 +121,14 @@ class Independence(Measurement):
     alpha: float
     time: str | None = None
     time_given: bool | None = None
-    durbin_watson_by_time: OptionalNumber = None  # in the order of an evident date column
+    finer_time: str | None = None  # orders the rows of one time
+    durbin_watson_by_time: OptionalNumber = None  # in an order that the table shows
     autocorrelation: OptionalNumber = None
     breusch_godfrey: OptionalNumber = None
     breusch_godfrey_p: OptionalNumber = None
     series: str | None = None  # the column within whose values the rows follow one another
+    series_count: int | None = None
+    serial_p: OptionalNumber = None  # where each series has its own mean, which Breusch-Godfrey does not allow for
     group: str | None = None
     group_given: bool | None = None
     groups: int | None = None
@@ -182,6 +185,7 @@ class Adjustment(Row):
 class Confounding(Measurement):
     check = "confounding"
 
+    alpha: float
     tried: int
     untried: int  # further unused columns, beyond the most that are tried
     columns: list[Adjustment]
@@ -242,6 +246,10 @@ class Influence(Strays, Measurement):
     pinned: int
     pinned_rows: list[str]
     outlier_level: float
+    outlier_p: OptionalNumber = None  # Bonferroni's, of the largest studentised residual
+    outlier_share: OptionalNumber = None  # that row's, of the unexplained variation
+    outlier_row: str | None = None
+    alpha: float | None = None
     widened: bool = False  # whether DFBETAS is in standard errors that allow for overdispersion
     rows: list[InfluentialRow]
     pivotal: list[PivotalRow] = field(default_factory=list)
