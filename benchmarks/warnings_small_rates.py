@@ -89,7 +89,7 @@ def small_tables(trials: list[SmallTrial]) -> Iterator[str]:
     harmless, single, pairs = ([t for t in trials if len(t.kind.defects) == count] for count in range(3))
     sound = {"“Sound”": lambda t: t.sound}
     if harmless:
-        yield _table("Harmless kind", harmless, {"Warned": lambda t: bool(t.warnings)}, with_codes=True)
+        yield _table("Harmless kind", harmless, {"Warned": lambda t: bool(t.warnings)} | sound, with_codes=True)
     if single:
         yield _table("Clear defect", single, {"Named": lambda t: t.named} | sound)
     if pairs:

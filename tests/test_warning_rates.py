@@ -9,6 +9,7 @@ import pytest
 
 import reportgen
 from benchmarks.warnings_rates import Trial, run_trials
+from benchmarks.warnings_small_rates import SMALL_KINDS, run_small_trials
 from benchmarks.warnings_tables import HARMFUL, HARMLESS
 
 SEED = 500
@@ -46,6 +47,12 @@ def test_one_defect_makes_one_story(harmful: list[Trial]) -> None:
 
 def test_every_check_runs(harmless: list[Trial], harmful: list[Trial]) -> None:
     assert [trial.kind.label for trial in harmless + harmful if trial.failed_checks] == []
+
+
+def test_small_tables_are_seldom_warned_of_wrongly_and_seldom_pass_with_a_clear_defect() -> None:
+    trials = run_small_trials([kind for kind in SMALL_KINDS if len(kind.defects) < 2], 1, SEED)
+    assert fmean(bool(trial.warnings) for trial in trials if not trial.kind.defects) <= 0.08
+    assert fmean(trial.named for trial in trials if trial.kind.defects) >= 0.9
 
 
 def test_no_remedy_helps_on_pure_noise() -> None:
