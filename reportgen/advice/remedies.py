@@ -52,7 +52,7 @@ def try_remedies(diagnosis: Diagnosis) -> Outcome:
         recommended=best.name if best else None,
         rows=len(sample.design),
         sampled=sample is not study,
-        folds_follow=folds.details.column if folds else None,
+        folds_follow=folds.details.column if folds and study.folds.kind in ("grouped", "ordered") else None,
         candidates=[replace(current, difference=np.nan, difference_se=np.nan), *tried],
         penalised=coefficient_table(study) if study.exploration.possible else [],
     )

@@ -98,20 +98,20 @@ def _with_rows_first(check: Check[M], study: Study) -> Outcome:
     rest, alpha = _judged(check, strays.rest), study.settings.alpha
     if rest.result.status != "ran":
         return outcome
-    warns = any(finding.reaches("warning") for finding in outcome.findings)
-    if not warns and (hidden := [finding for finding in rest.findings if finding.reaches("warning")]):
-        return Outcome(replace(outcome.result, remarks=[remark(BEHIND_STRAY_ROWS)]), hidden)
+    if theirs := [_short_of_critical(finding) for finding in rest.findings if finding.reaches("warning")]:
+        return Outcome(replace(outcome.result, remarks=[remark(BEHIND_STRAY_ROWS)]), theirs)
     # The rest need only bear a flaw out, and not prove it again without its plainest examples.
     eased = replace(study.settings.thresholds, evidence=alpha, search_evidence=alpha, interaction_evidence=alpha)
     m = rest.result.measurement
     again = check.judge(m, eased) if check.judge and isinstance(m, check.record) else ()
-    if not outcome.doubts:
-        return outcome
-    if borne_out := [said for said in again if isinstance(said, Finding)]:
-        is_critical = any(finding.reaches("critical") for finding in borne_out)
-        milder = [replace(f, severity="warning") if f.reaches("critical") else f for f in outcome.findings]
-        return outcome if is_critical else replace(outcome, findings=milder)
+    if not outcome.doubts or any(isinstance(said, Finding) for said in again):
+        return replace(outcome, findings=[_short_of_critical(finding) for finding in outcome.findings])
     return Outcome(replace(outcome.result, remarks=[remark(STRAY_ROWS)]), [])
+
+
+def _short_of_critical(finding: Finding) -> Finding:
+    """Beside stray rows, the size of a wrong shape is not known well enough for that."""
+    return replace(finding, severity="warning") if finding.kind.of_shape and finding.reaches("critical") else finding
 
 
 def findings_of(check: Check[M], study: Study) -> list[Finding]:

@@ -35,6 +35,8 @@ def _with_time(m: Independence, study: Study) -> Independence:
     if structure.period is None:
         return m
     order, series = structure.in_time
+    if is_unique(series):
+        return m
     lagged = np.zeros(len(order))
     lagged[order[1:]] = fit.residuals[order[:-1]] * (series[1:] == series[:-1])
     gain, df = fit.gain_from_columns(lagged[:, None])
@@ -44,8 +46,9 @@ def _with_time(m: Independence, study: Study) -> Independence:
         m = replace(m, durbin_watson=_durbin_watson(fit.residuals[as_given]))
     is_as_given = roles.time and structure.series == roles.group and not roles.finer_time
     serial, count, serial_p = _autocorrelation(study, 1), int(series.max()) + 1, None
-    if structure.series in study.spec.categories and (pairs := len(order) - count):
+    if structure.series in study.spec.categories:
         # Taking out the mean of T errors makes independent ones correlate at -1 / (T - 1) (Wooldridge, 2002).
+        pairs = len(order) - count
         serial = min(serial + count / pairs, 1)
         serial_p = 2 * special.ndtr(-abs(serial) * np.sqrt(pairs))
     return replace(
