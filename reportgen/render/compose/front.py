@@ -32,9 +32,10 @@ from reportgen.results.measurements.fit import FitSummary
 from reportgen.results.measurements.prediction import Overfit
 from reportgen.results.notes import BEHIND_A_SHAPE, BEHIND_STRAY_ROWS
 from reportgen.results.registry import Question
+from reportgen.settings import Settings
 
 # The room for findings, in the widths of Latin letters; a title and its margins take about two lines.
-_ROOM = 2200
+_ROOM = {"a4": 2500, "letter": 2100}
 _CALLOUT_OVERHEAD = 200
 _EFFECTS = 3
 _LONGEST_COMMAND = 330
@@ -56,13 +57,14 @@ def front_page(context: Context) -> Iterator[Block]:
     yield Paragraph(wording.text("front.lead", **model_facts(audit)), "lead")
     yield VerdictCards(tuple(verdict_card(wording, audit, question) for question in QUESTIONS))
     yield KeyFigures(tuple(_key_figures(context)))
+    room = _ROOM[audit.options.get("paper", Settings.paper)]
     changes, next_step = list(changes_summary(context)), list(_next_step(context))
     yield from changes
     yield Heading(wording.line("front.findings"), 2, "findings")
-    findings = list(_findings(context, _ROOM - sum(map(_room_taken, [*changes, *next_step]))))
+    findings = list(_findings(context, room - sum(map(_room_taken, [*changes, *next_step]))))
     yield from findings
     yield from next_step
-    yield from _main_effects(context, _ROOM - sum(map(_room_taken, [*changes, *findings, *next_step])))
+    yield from _main_effects(context, room - sum(map(_room_taken, [*changes, *findings, *next_step])))
     yield Heading(wording.line("front.checks"), 2, "scorecard")
     yield Scorecard(tuple(_score_lines(context)))
     yield PageBreak()
