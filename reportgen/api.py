@@ -18,6 +18,7 @@ from reportgen.render.outputs import FORMATS, check_outputs, check_templates
 from reportgen.render.renderer import Renderer
 from reportgen.render.theme import load_theme
 from reportgen.results import AuditRecord, CheckResult, FindingCode
+from reportgen.results.standing import faults, reaches_gate
 from reportgen.results.storage import from_json, to_json
 from reportgen.settings import A_FRAME, Settings, options_in
 from reportgen.thresholds import Thresholds
@@ -48,6 +49,11 @@ class Audit(AuditRecord):
     @classmethod
     def of(cls, record: AuditRecord) -> Self:
         return cls(**{field.name: getattr(record, field.name) for field in fields(record)})
+
+    @property
+    def passed(self) -> bool:
+        """Whether every check ran and nothing reached `fail_on`, as when the command line exits with 0."""
+        return not (faults(self) or reaches_gate(self, self.options.get("fail_on")))
 
     def table(self, check: str, name: str) -> "pd.DataFrame":
         """One of a check's tables at full precision, such as table("fit", "coefficients")."""
@@ -254,7 +260,7 @@ def audit(
         date: The date to print. By default, the day of the audit.
         paper: The paper size.
         templates: A folder of templates and styles that override the built-in ones.
-        fail_on: The severity at which the command line exits with 1. Here it is only recorded.
+        fail_on: The severity at which the audit has not `passed`. An unreliable verdict is critical.
         mute: Accepted findings: reported, but never failed on.
         thresholds: Where measurements become findings, such as {"vif": 5}.
 

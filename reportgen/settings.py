@@ -67,7 +67,9 @@ class Settings:
         "Report", "A folder of templates and styles that override the built-in ones.", "DIR"
     )
 
-    fail_on: Literal["warning", "critical"] | None = _option("Gate", "Exit with 1 when a finding is this severe.")
+    fail_on: Literal["warning", "critical"] | None = _option(
+        "Gate", "Exit with 1 when a finding is this severe, or a verdict is unreliable."
+    )
     mute: tuple[str, ...] = _option("Gate", "An accepted finding: reported, but never failed on.", "CODE", ())
 
     thresholds: Thresholds = _DEFAULT_THRESHOLDS

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from reportgen.api import Audit
     from reportgen.results import CheckResult, ModelSummary
 
+_STANDARD_OUTPUT = Path("-")
 _STEPS = 25  # the checks, the three stages of advice, and writing; counting them would load the statistics
 
 
@@ -32,7 +33,7 @@ def audit(data: str, outputs: tuple[Path, ...], workers: int | None, scheduler: 
     from reportgen.render.outputs import check_outputs
 
     settings = Settings(**given(options))
-    paths = list(outputs) or default_outputs(data)
+    paths = _files_among(outputs) if outputs else default_outputs(data)
     templates = Path(settings.templates) if settings.templates else None
     check_outputs(paths, [Path(source) for source in (data, settings.test) if source], templates)
     if settings.by:
@@ -43,7 +44,7 @@ def audit(data: str, outputs: tuple[Path, ...], workers: int | None, scheduler: 
         result, paths, warnings = rendered.audit, list(rendered.files), rendered.warnings
     else:
         result, warnings = _audit_and_write(data, settings, paths, templates)
-    _print_summary(result, paths, warnings)
+    _print_summary(result, paths, warnings, outputs)
     return outcome(result, settings)
 
 
@@ -74,7 +75,7 @@ def _audit_and_write(
 
 
 def outcome(result: "Audit", settings: Settings) -> Exit:
-    from reportgen.jobs.standing import faults, reaches_gate
+    from reportgen.results.standing import faults, reaches_gate
 
     if click.get_current_context().params["debug"]:
         click.echo("".join(check.traceback for check in result.checks.values()), err=True, nl=False)
@@ -83,10 +84,18 @@ def outcome(result: "Audit", settings: Settings) -> Exit:
     return Exit.FAULT if faults(result) else Exit.FINDINGS if reaches_gate(result, settings.fail_on) else Exit.DONE
 
 
-def _print_summary(result: "Audit", paths: list[Path], warnings: list[str]) -> None:
-    from reportgen.render.terminal import summary
+def _files_among(outputs: tuple[Path, ...]) -> list[Path]:
+    return [path for path in outputs if path != _STANDARD_OUTPUT]
 
-    click.echo(summary(result, paths))
+
+def _print_summary(result: "Audit", paths: list[Path], warnings: list[str], outputs: tuple[Path, ...]) -> None:
+    """Where the JSON takes standard output, the summary goes to standard error."""
+    from reportgen.render.terminal import summary
+    from reportgen.results.storage import to_json
+
+    if _STANDARD_OUTPUT in outputs:
+        click.echo(to_json(result).encode(), nl=False)
+    click.echo(summary(result, paths), err=_STANDARD_OUTPUT in outputs)
     for message in warnings:
         complain("Warning", message)
 
@@ -102,12 +111,12 @@ def render(audit_json: Path, outputs: tuple[Path, ...], **options: Any) -> Exit:
     from reportgen.render.outputs import check_outputs
     from reportgen.render.renderer import Renderer
 
-    paths, templates = list(outputs), Path(options["templates"]) if options["templates"] else None
+    paths, templates = _files_among(outputs), Path(options["templates"]) if options["templates"] else None
     check_outputs(paths, [audit_json], templates)
     with Renderer(paths, parallel=True) as renderer:
         result = load(audit_json).restyled(**given(options))
         speak(result.options.get("lang"))
         rendering = result.render_with(renderer)
         rendering.write()
-    _print_summary(result, paths, rendering.warnings)
+    _print_summary(result, paths, rendering.warnings, outputs)
     return Exit.DONE

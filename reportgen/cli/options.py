@@ -70,7 +70,10 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def output_option(required: bool, text: str) -> Decorator:
-    formats = "The extension picks the format: .pdf, .html, .json, .docx, .md or .zip. Repeatable."
+    formats = (
+        "The extension picks the format: .pdf, .html, .json, .docx, .md or .zip. "
+        "With -, the JSON goes to standard output. Repeatable."
+    )
     return click.option(
         "-o", "--output", "outputs", type=click.Path(path_type=Path), multiple=True, required=required,
         metavar="FILE", help=f"{text} {formats}",

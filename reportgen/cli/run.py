@@ -36,7 +36,7 @@ def run(job_file: Path, names: tuple[str, ...], quiet: bool, workers: int | None
 
 def _log(outcome: "Outcome", quiet: bool) -> Exit:
     from reportgen.jobs.messages import log_line
-    from reportgen.jobs.standing import reaches_gate
+    from reportgen.results.standing import reaches_gate
 
     job, stored = outcome.job, outcome.run
     code = max(map(exit_code_for, outcome.errors), default=Exit.DONE)

@@ -5,11 +5,11 @@ import math
 from reportgen.errors import OutputError, ReportgenError
 from reportgen.jobs.coefficients import comparable, disagreement, least_df
 from reportgen.jobs.names import slugs
-from reportgen.jobs.standing import concerns, faults
 from reportgen.results import AuditRecord, CheckResult
 from reportgen.results.measurements.fit import Coefficient
 from reportgen.results.measurements.prediction import Overfit
 from reportgen.results.measurements.runs import EffectDifference, Segment, SegmentCoefficient, SegmentFinding, Segments
+from reportgen.results.standing import concerns, faults, is_unreliable
 from reportgen.settings import Settings
 
 
@@ -56,6 +56,7 @@ def _segment(name: str, rows: int, result: AuditRecord | ReportgenError, slug: s
         cv_se=scores.cv_se if scores else math.nan,
         coefficients=result.verdicts.coefficients,
         predictions=result.verdicts.predictions,
+        unreliable=is_unreliable(result),
     )
 
 

@@ -15,10 +15,10 @@ import pydantic
 from reportgen.api import load
 from reportgen.errors import ReportgenError
 from reportgen.jobs.rendered import RenderedAudit, segment_path
-from reportgen.jobs.standing import Concern, concerns, faults, segments_of, without_flapping
 from reportgen.render.files import write_atomically
 from reportgen.results import AuditRecord, Verdicts, is_known
 from reportgen.results.measurements.prediction import Overfit
+from reportgen.results.standing import Concern, concerns, faults, segments_of, without_flapping
 
 AUDIT_FILE = "audit.json"
 _MANIFEST = "run.json"

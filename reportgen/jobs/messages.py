@@ -5,7 +5,6 @@ from pathlib import Path
 
 from reportgen.jobs.config import Job
 from reportgen.jobs.history import Run, report_file
-from reportgen.jobs.standing import Concern
 from reportgen.jobs.state import Attempt, Message
 from reportgen.render.compose.changes import change_sentences, moment, topics
 from reportgen.render.compose.context import Context
@@ -14,6 +13,7 @@ from reportgen.render.document import plain
 from reportgen.render.printable import one_line
 from reportgen.render.wording import Wording
 from reportgen.results import AuditRecord
+from reportgen.results.standing import Concern
 
 
 def about_run(wording: Wording, run: Run) -> Wording:

@@ -20,12 +20,12 @@ from reportgen.jobs.history import Baseline
 from reportgen.jobs.names import slugs
 from reportgen.jobs.pool import Pool, Task, result_or_error
 from reportgen.jobs.rendered import RenderedAudit, render_audit, segment_path
-from reportgen.jobs.standing import segments_of
 from reportgen.model.rows import blank_as_level
 from reportgen.pipeline import examine
 from reportgen.render.files import write_files
 from reportgen.render.outputs import check_outputs
 from reportgen.results import AuditRecord, Note
+from reportgen.results.standing import segments_of
 from reportgen.results.storage import as_plain
 from reportgen.settings import Settings
 

@@ -1,5 +1,6 @@
 import contextlib
 import gzip
+import json
 import os
 import re
 import shlex
@@ -49,6 +50,29 @@ def test_the_gate_sets_the_exit_code_and_the_report_is_written(gate, code, run):
     frame.assign(twin=frame.a + 0.1 * np.sin(frame.index)).to_csv("t.csv", index=False)
     assert run(f"audit t.csv --target y -o a.json {gate}").exit_code == code
     assert Path("a.json").exists()
+    assert reportgen.load("a.json").passed == (code == 0)
+
+
+@pytest.mark.parametrize("by", ["", "--by g"])
+@pytest.mark.parametrize(("mute", "code"), [("", 1), ("--mute collinearity", 1), ("--mute no-signal", 0)])
+def test_an_unreliable_verdict_is_critical_though_no_finding_is(by, mute, code, run):
+    frame = linear()
+    frame.assign(y=np.sin(frame.index * 2.0)).to_csv("t.csv", index=False)
+    assert run(f"audit t.csv --formula y~a -o a.json --fail-on critical {by} {mute}").exit_code == code
+    stored = reportgen.load("a.json")
+    assert (stored.verdicts.predictions, stored.passed) == ("unreliable", code == 0)
+    assert not any(finding.reaches("critical") for finding in stored.findings)
+
+
+@pytest.mark.parametrize("by", ["", "--by g"])
+def test_a_dash_gives_standard_output_to_the_json_alone(by, run):
+    linear().rename(columns={"y": "점수"}).to_csv("t.csv", index=False)
+    result = run(f"audit t.csv --target 점수 -o - {by}")
+    assert (json.loads(result.stdout)["model"]["target"]["name"], list(Path().iterdir())) == ("점수", [Path("t.csv")])
+    assert "sound" in result.stderr
+    Path("a.json").write_bytes(result.stdout_bytes)
+    assert json.loads(run("render a.json -o - -o a.html").stdout) == json.loads(result.stdout)
+    assert Path("a.html").exists()
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import pytest
 
 import reportgen
 from reportgen.jobs.changes import with_changes
-from reportgen.jobs.standing import concerns
 from reportgen.results import CheckResult, Finding
 from reportgen.results.facts import Inflation, ResidualShape
+from reportgen.results.standing import concerns
 from reportgen.settings import Settings
 from tests.jobs.nights import sales
 

@@ -73,6 +73,7 @@ class Segment(Row):
     cv_se: OptionalNumber = None
     coefficients: Verdict | None = None
     predictions: Verdict | None = None
+    unreliable: bool | None = None  # by either verdict, for a cause that was not muted
 
 
 class SegmentFinding(Row):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reportgen.errors import Phrase
-from reportgen.results import FINDINGS, SEVERITIES, AuditRecord, Severity
+from reportgen.results import FINDINGS, QUESTIONS, SEVERITIES, AuditRecord, Severity
 from reportgen.results.measurements.runs import Changes, Segment, Segments
 
 _RUNS_REMEMBERED = 14
@@ -61,8 +61,20 @@ def without_flapping(current: list[Concern], earlier: Sequence[list[Concern]]) -
 
 
 def reaches_gate(audit: AuditRecord, gate: Severity | None) -> bool:
-    counted = SEVERITIES[SEVERITIES.index(gate) :] if gate else ()
-    return any(concern.severity in counted and not concern.muted for concern in concerns(audit))
+    """An unreliable verdict is critical, whatever the severity of the findings behind it."""
+    if gate is None:
+        return False
+    segments = segments_of(audit)
+    if any(row.unreliable for row in segments) if segments else is_unreliable(audit):
+        return True
+    return any(c.severity in SEVERITIES[SEVERITIES.index(gate) :] and not c.muted for c in concerns(audit))
+
+
+def is_unreliable(audit: AuditRecord) -> bool:
+    """For a cause that was not accepted. Predictions that merely fail to beat guessing count as `no-signal`."""
+    unreliable = [question for question in QUESTIONS if getattr(audit.verdicts, question) == "unreliable"]
+    causes = {code for question in unreliable for code in audit.verdict_causes[question] or ["no-signal"]}
+    return not causes.issubset(audit.options.get("mute", ()))
 
 
 def segments_of(audit: AuditRecord) -> list[Segment]:
