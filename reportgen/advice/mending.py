@@ -41,7 +41,6 @@ class _Search:
     now: Diagnosis
     budget: float
     steps: list[Step] = field(default_factory=list)
-    audits: int = 0
     tried: list[Settings] = field(default_factory=list)
     reshaped: bool = False  # whether the formula has had its turn since the last change of another kind
     optimism: float = 0  # what choosing terms with the target adds to their own score
@@ -56,14 +55,14 @@ class _Search:
                 return
 
     def _goes_on(self) -> bool:
-        self.finished &= self.audits < _MOST_AUDITS
-        return self.audits < _MOST_AUDITS
+        has_audits_left = len(self.tried) < _MOST_AUDITS
+        self.finished &= has_audits_left
+        return has_audits_left
 
     def _audited(self, settings: Settings) -> Diagnosis | None:
         if settings in self.tried or settings == self.now.study.settings:
             return None
         self.tried.append(settings)
-        self.audits += 1
         return diagnose_under(settings, self.start.study)
 
     def _moved(self, move: Move) -> bool:
@@ -74,7 +73,7 @@ class _Search:
         # A shared trend has not gone because the rows no longer count as one series.
         if move.kind in _SAME_MODEL and "spurious-trend" in ended and after.checks["trend"].status != "ran":
             return False
-        self.steps.append(Step(**vars(move.details), name=move.kind, kind=move.kind, removes=ended))
+        self.steps.append(move.as_step(ended))
         self.now, self.reshaped = after, self.reshaped and move.kind in _SAME_MODEL
         return True
 
@@ -104,18 +103,17 @@ class _Search:
         if centred := reshaping.centred(turn.study, study.spec.formula):
             steps.append(Step(**vars(centred.details), name=centred.name, kind=centred.kind, removes=[]))
         settings = adopted(study.settings, change_to(((centred and centred.study) or turn.study).spec.formula, study))
-        is_last = steps[0].kind != "drop_leak" and self.now.unaccepted.keys().isdisjoint(
-            ["confounding", "autocorrelation"]
-        )
+        drops_leak = steps[0].kind == "drop_leak"
+        is_last = not drops_leak and self.now.unaccepted.keys().isdisjoint(["confounding", "autocorrelation"])
         if is_last and (move := next(reframing.robust_errors(study, turn.warnings), None)):
             settings = adopted(settings, move.change)
-            steps.append(Step(**vars(move.details), name=move.kind, kind=move.kind, removes=[move.ends]))
+            steps.append(move.as_step([move.ends]))
         after = self._audited(settings)
-        if after is None or (steps[0].kind != "drop_leak" and _is_graver(after, self.now)):
+        if after is None or (not drops_leak and _is_graver(after, self.now)):
             return False
         self.steps += steps
         self.now = after
-        self.reshaped = steps[0].kind != "drop_leak"
+        self.reshaped = not drops_leak
         return True
 
     def _affords(self, study: Study) -> bool:

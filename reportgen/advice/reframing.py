@@ -11,7 +11,7 @@ from reportgen.choices import FamilyName
 from reportgen.model.spec.terms import Factor, Term
 from reportgen.model.structure import is_unique
 from reportgen.results import Finding, FindingCode
-from reportgen.results.measurements.advice import RemedyDetails, RemedyKind, SettingsChange
+from reportgen.results.measurements.advice import RemedyDetails, RemedyKind, SettingsChange, Step
 from reportgen.study import Study
 
 _FAMILY_FOR: dict[str, FamilyName] = {"counts": "poisson", "binary": "logistic"}
@@ -23,6 +23,9 @@ class Move:
     ends: FindingCode
     details: RemedyDetails
     change: SettingsChange
+
+    def as_step(self, removes: list[FindingCode]) -> Step:
+        return Step(**vars(self.details), name=self.kind, kind=self.kind, removes=removes)
 
 
 def dictated(study: Study, warnings: Warnings) -> Iterator[Move]:
@@ -100,7 +103,8 @@ def _adding(study: Study, name: str, ends: FindingCode) -> Iterator[Move]:
 
 
 def _counts_time(term: Term, study: Study) -> bool:
-    return term.columns == (study.roles.finer_time,) and term.columns[0] not in study.spec.categories
+    is_finer = term.columns == (study.roles.finer_time,) and term.columns[0] not in study.spec.categories
+    return is_finer or term.columns == (study.structure.time,)
 
 
 def _on_changes(study: Study, ends: FindingCode) -> Iterator[Move]:
@@ -108,7 +112,7 @@ def _on_changes(study: Study, ends: FindingCode) -> Iterator[Move]:
     spec, structure = study.spec, study.structure
     if not (study.inputs and study.family.normal_errors and structure.time and structure.period is not None):
         return
-    terms = [term for term in spec.formula.terms if term.columns != (structure.time,) and not _counts_time(term, study)]
+    terms = [term for term in spec.formula.terms if not _counts_time(term, study)]
     plain = all(len(term.factors) == 1 and term.factors[0].form != "poly" for term in terms)
     if terms and plain and not study.inputs.changes and is_unique(structure.moment):
         parts = [t.spelling if t.columns[0] in spec.categories else f"diff({t.spelling})" for t in terms]

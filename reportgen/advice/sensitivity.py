@@ -30,7 +30,7 @@ class _Tested:
     @classmethod
     def under(cls, inference: Inference) -> "_Tested":
         fit = inference.fit
-        p = inference.p_values(fit.estimates / inference.se)
+        p = inference.p
         return cls(fit.estimates, p if fit.converged else np.full(len(p), np.nan))
 
 

@@ -14,7 +14,7 @@ from reportgen.study import Access, Study
 
 def measure(study: Study) -> Anova:
     fit, inference, first = study.fit, study.inference, study.spec.first_slope
-    overall = inference.test(fit.explained, np.eye(fit.rank)[:, first:])
+    overall = inference.overall
     hypotheses = type_two(study.factors)
     work = 0 if study.family.least_squares else study.design.matrix.size
     falls = thread_map(fit.fall_in_deviance, list(hypotheses.values()), work)

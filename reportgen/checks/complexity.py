@@ -71,7 +71,7 @@ def _overall_p(study: Study) -> float:
     """Of the model against the mean alone, where rows are independent or the errors allow for their not being so."""
     fit = study.fit
     if study.settings.errors in ("cluster", "hac") and study.spec.intercept:
-        return study.inference.test(fit.explained, np.eye(fit.rank)[:, 1:]).p
+        return study.inference.overall.p
     if study.roles.placing or not study.spec.intercept:
         return np.nan
     return fit.test(fit.explained / fit.excess_variance, fit.rank - 1).p
@@ -116,10 +116,8 @@ def judge(m: Complexity, limits: Thresholds) -> Judgement:
         return bool(lift > max(errors * lift_se, limits.least_lift))
 
     if not (beats_baseline(m.lift, m.lift_se) or any(beats_baseline(row.lift, row.lift_se) for row in m.models[1:])):
-        faint, best = (
-            m.overall_p < (m.alpha or limits.search_evidence),
-            BestScore(best=max(row.cv_score for row in m.models[1:])),
-        )
+        faint = m.overall_p < (m.alpha or limits.search_evidence)
+        best = BestScore(best=max(row.cv_score for row in m.models[1:]))
         yield Finding("no-signal", "info" if faint else "warning", [], best, "faint" if faint else "default")
         return
     if m.largest_optimism >= limits.noticeable_optimism:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.checks import leakage, needs
-from reportgen.checks.base import Check, Judgement, NotApplicable, findings_of, remark
+from reportgen.checks.base import Check, Judgement, NotApplicable, findings_of, measurement_of, remark
 from reportgen.checks.support.added import with_added
 from reportgen.checks.support.layers import fixed_rows
 from reportgen.data.roles import choose_predictors
@@ -40,8 +40,7 @@ def _unused(study: Study) -> list[str]:
     taken = {*spec.kinds, *filter(None, (roles.id, study.structure.time, study.settings.by))}
     if not (free := [name for name in table.columns if name not in taken]):
         return []
-    groups, target = {*roles.evident_groups, *filter(None, [roles.group])}, spec.formula.target.columns[0]
-    chosen = choose_predictors(table, target, taken, groups)
+    chosen = choose_predictors(table, spec.formula.target.columns[0], taken, _groups(study))
     gappy = {name for name, reason in chosen.excluded.items() if reason.code == "too-many-blanks"}
     usable = [name for name in free if name in gappy or name not in chosen.excluded]
     return [name for name in usable if table.columns[name].missing.mean() <= _MOST_BLANK]
@@ -54,10 +53,11 @@ def term_for(study: Study, name: str) -> Term:
 
 
 def is_label(study: Study, name: str) -> bool:
-    return study.design.table.columns[name].kind != "numeric" or name in (
-        *study.roles.evident_groups,
-        study.roles.group,
-    )
+    return study.design.table.columns[name].kind != "numeric" or name in _groups(study)
+
+
+def _groups(study: Study) -> set[str]:
+    return {*study.roles.evident_groups, *filter(None, [study.roles.group])}
 
 
 def _as_columns(study: Study, column: Column) -> np.ndarray | None:
@@ -71,8 +71,7 @@ def _as_columns(study: Study, column: Column) -> np.ndarray | None:
 
 def _readable(study: Study) -> list[int]:
     """The significant coefficients of predictors that enter through one term alone."""
-    spec, fit = study.spec, study.fit
-    p = study.inference.p_values(fit.estimates / study.inference.se)
+    spec, fit, p = study.spec, study.fit, study.inference.p
     uses = [name for term in spec.spans for name in term.columns]
     alone = [t for t in spec.spans if all(uses.count(name) == 1 for name in t.columns) and t.factors[0].form != "poly"]
     alone = [term for term in alone if len(spec.spans[term]) <= _WIDEST_TERM]
@@ -149,7 +148,7 @@ def _adjusted(study: Study, name: str, at: list[int], tried: int) -> Adjustment 
         before=read(old[k]),
         after=read(new[k]),
         kept_share=new[k] / old[k],
-        p_after=after.inference.p_values(new / after.inference.se[at])[k],
+        p_after=after.inference.p[at[k]],
         adjusted_p=adjusted[k],
     )
 
@@ -157,14 +156,17 @@ def _adjusted(study: Study, name: str, at: list[int], tried: int) -> Adjustment 
 def _is_leak(study: Study, name: str) -> bool:
     if any(name in finding.columns for finding in findings_of(leakage.CHECK, study)):
         return True
-    m, enough = leakage.measure(study), study.settings.thresholds.confounder_leak_r2
+    m = measurement_of(leakage.CHECK, study) or leakage.measure(study)  # the check itself skips few rows
+    enough = study.settings.thresholds.confounder_leak_r2
+    if name in m.columns and m.r2 >= enough:
+        return True
     if is_label(study, name):
-        return name in m.columns and m.r2 >= enough
+        return False
     # By rank, so that a log of the target does not hide it.
     rows, column = fixed_rows(len(study.design)), study.design.table.columns[name]
     own, target = (np.unique(v[rows], return_inverse=True)[1] for v in (column.values, study.design.y))
     by_rank = np.corrcoef(own, target)[0, 1]
-    return bool(by_rank**2 >= enough) or (name in m.columns and m.r2 >= enough)
+    return bool(by_rank**2 >= enough)
 
 
 def judge(m: Confounding, limits: Thresholds) -> Judgement:

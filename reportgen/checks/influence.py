@@ -155,9 +155,8 @@ def _is_indicator(study: Study, j: int) -> bool:
 
 def _slope_in(study: Study, j: int, easing: float = 1) -> int:
     """The sign of a coefficient where its classic test is significant, and otherwise 0."""
-    classic = infer(study.fit, "classic", study.structure)
-    statistic = study.fit.estimates[j] / classic.se[j]
-    return int(np.sign(statistic)) if classic.p_values(statistic) < easing * study.settings.alpha else 0
+    p = infer(study.fit, "classic", study.structure).p[j]
+    return int(np.sign(study.fit.estimates[j])) if p < easing * study.settings.alpha else 0
 
 
 def _leading(values: np.ndarray) -> np.ndarray:

@@ -43,15 +43,14 @@ def measure(study: Study) -> Trend:
         change, change_p = _on_changes(study, order)
         beside_time = with_added(study, np.argsort(structure.in_time[0])[:, None].astype(float))
         classic = infer(fit, "classic", structure)
-        classic_p, p = (each.p_values(fit.estimates / each.se) for each in (classic, study.inference))
         links = [
             TrendedLink(
                 name=spec.names[j],
                 columns=list(spec.term_at[j].columns),
                 persistence=persistence[j],
                 estimate=fit.estimates[j],
-                classic_p=classic_p[j],
-                p=p[j],
+                classic_p=classic.p[j],
+                p=study.inference.p[j],
                 change_estimate=change[j],
                 change_p=change_p[j],
                 detrended_p=beside_time.p[j] if beside_time else np.nan,

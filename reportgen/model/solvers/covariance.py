@@ -40,6 +40,16 @@ class Inference:
             variance[resting > 1e-6 * np.linalg.norm(rows, axis=1)] = np.nan
         return np.where(np.isin(np.arange(len(rows)), fit.kept), np.sqrt(np.maximum(variance, 0)), np.nan)
 
+    @cached_property
+    def p(self) -> np.ndarray:
+        """Of each coefficient against zero."""
+        return self.p_values(self.fit.estimates / self.se)
+
+    @cached_property
+    def overall(self) -> Test:
+        """Of all the slopes together."""
+        return self.test(self.fit.explained, np.eye(self.fit.rank)[:, self.fit.spec.first_slope :])
+
     def p_values(self, statistics: np.ndarray) -> np.ndarray:
         return 2 * special.stdtr(self.df, -np.abs(statistics))
 
