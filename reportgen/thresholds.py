@@ -58,6 +58,7 @@ class Thresholds:
     curve_share_of_explained: float = 0.1
     swaying_dffits: float = 1  # a curve must hold without a row that moves the fit so far
     dominant_curve_share: float = 0.7
+    drowning_share: float = 0.3  # beside a missed shape of this size, errors that look fine prove nothing
     zigzag: float = 1.2  # a category's steps add up to this many times their range, where a steady effect gives 1
     spread_ratio: float = 1.7
     dispersion: float = 1.3

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+import numpy as np
+
 from reportgen.advice.candidate import Answers, Candidate
 from reportgen.checks import linearity
 from reportgen.checks.base import findings_of, measurement_of
@@ -23,6 +25,8 @@ _OF_ANY_SHAPE: Answers = (
 )  # fmt: skip
 _OF_CURVES: Answers = ("nonlinearity", "interaction", *_OF_ANY_SHAPE)
 _MOST_CURVES = 4
+_HIGHER_POWERS = (4, 5, 6)  # only ever to see behind a curve, and never advised
+_ROWS_A_COEFFICIENT = 3
 _WIDE_RANGE = 1.25
 # How many of its standard deviations a predictor's mean must lie from zero for centring to be worth the longer formula.
 _FAR_IN_A_PRODUCT, _FAR_IN_A_POWER = 3, 10
@@ -76,12 +80,30 @@ def crossed(study: Study, product: Product) -> Iterator[Candidate]:
 def straightened(study: Study, warnings: list[Finding]) -> Study | None:
     """The model with room for every curve and interaction that was found, with no search for the neatest."""
     formula, change = study.spec.formula, Change()
-    for finding in warnings:
-        for name in finding.columns[:_MOST_CURVES] if finding.code == "nonlinearity" else ():
-            change |= next((each for _, each in reversed(list(_curves(study, name)))), {})
+    curved = [name for f in warnings if f.code == "nonlinearity" for name in f.columns[:_MOST_CURVES]]
+    for name in curved:
+        change |= next((each for _, each in reversed(list(_curves(study, name)))), {})
     products = [_product(formula, f.params) for f in warnings if isinstance(f.params, Product) and not change]
     wider = with_terms(formula, [*substituted(formula, change).terms, *products])
-    return None if wider == formula else study.variant(wider)
+    if wider == formula:
+        return None
+    variant = study.variant(wider)
+    further = [term for name in curved if _outruns_a_cubic(variant, name) for term in _higher_powers(name)]
+    has_room = len(study.design) >= _ROWS_A_COEFFICIENT * (variant.spec.width + len(further))
+    return study.variant(with_terms(wider, [*wider.terms, *further])) if further and has_room else variant
+
+
+def _higher_powers(name: str) -> list[Term]:
+    return [Term((factor_of(f"I(center(x)**{power})", name),)) for power in _HIGHER_POWERS]
+
+
+def _outruns_a_cubic(study: Study, name: str) -> bool:
+    if name not in study.spec.numeric_predictors or study.design.table.columns[name].kind != "numeric":
+        return False
+    values = study.design.table.columns[name].values
+    powers = ((values - values.mean()) / values.std())[:, None] ** np.array(_HIGHER_POWERS)
+    test = study.fit.test_added(*study.fit.gain_from_columns(study.fit.weighted(powers)))
+    return test is not None and test.p < study.settings.alpha
 
 
 def _product(formula: Formula, product: Product) -> Term:

@@ -48,8 +48,8 @@ def measure(study: Study) -> Influence:
         """How many rows chance alone would make both move a coefficient and be this far out of line."""
         return float(np.clip(np.minimum(chances, p).sum(), p, 1))
 
-    # With few rows the test has little power, so its level is eased in proportion.
-    level = limits.outlier_evidence * max(limits.many_rows / len(study.design), 1)
+    # With few rows the test has little power, so its level is eased.
+    level = limits.outlier_evidence * max(limits.many_rows / len(study.design), 1) ** 0.5
     suspects = [k for k in listed if moving[k] and allowing_for_search(surprise[k]) < level]
     excuses: dict[int, Excuse] = {}
     if suspects and study.family.normal_errors:

@@ -32,19 +32,20 @@ _SERIAL_NAME = re.compile(
 _ORDERED_NAME = re.compile(r"(^| )(year|yr|quarter|month|week|day|hour|time|t|trend|period|age|dose|rank)s?$|[연년]도$")
 # These two match a whole name, since "age of respondent" and "years at company" are measurements.
 _SUBJECT_NAME = re.compile(
-    r"^((subj|subject|participant|patient|respondent)( (no|nr|num|number))?|(피험자|참가자|환자) ?(번호)?)$"
+    r"^(subj|subject|participant|patient|respondent|rater|judge|operator|batch|expt|experiment)( (no|nr|num|number))?$"
+    r"|^(피험자|참가자|환자) ?(번호)?$"
 )
-_GROUP_NAME = re.compile(
-    r"^(person|student|pupil|child|mother|worker|employee|customer|user|player|rater|judge|doctor|teacher|animal"
+_GROUP_NAME = re.compile(  # these may also name an amount, as "school" can mean years of it
+    r"^(person|student|pupil|child|mother|worker|employee|customer|user|player|doctor|teacher|animal"
     r"|rat|mouse|chick|cow|dog|plant|tree|seed|herd|litter|brood|cage|family|household|school|class|classroom|hospital"
     r"|clinic|cent(er|re)|site|lab|store|shop|branch|firm|company|team|village|town|city|county|district|region|state"
-    r"|province|country|station|plot|block|batch|machine|operator|cluster|group|expt|experiment|prof|instructor)"
+    r"|province|country|station|plot|block|machine|cluster|group|prof|instructor)"
     r"( (no|nr|num|number))?$|^(학교|학급|병원|지점|매장|기업|회사|지역|집단|가구) ?(번호)?$"
 )
 _PERIOD_NAMES = (  # the longest period first
     re.compile(r"(^| )(year|yr|fy|period|wave)$|[연년]도$|^[연년]$|(시점|기간)$"),
-    re.compile(r"(^| )(quarter|qtr|month|week)$|^월$|(분기|주차)$"),
-    re.compile(r"(^| )(day|hour|time|t|trend|date|timestamp)$|^일$|(날짜|일자|일시|일차)$"),
+    re.compile(r"(^| )(quarter|qtr|month|week)$|^(months|weeks)$|^월$|(분기|주차)$"),
+    re.compile(r"(^| )(day|hour|time|t|trend|date|timestamp)$|^days$|^일$|(날짜|일자|일시|일차)$"),
 )
 _DATE_NAME = re.compile(r"(^| )(date|datetime|timestamp|datum|fecha)( |$)|(날짜|일자|일시)$")
 # Dates from about 1955 to 2100 as a spreadsheet's day numbers, as 20240131, and as Unix seconds and milliseconds.

@@ -76,11 +76,12 @@ def _is_period(column: Column) -> bool:
         return False
     if column.kind != "numeric" or _are_years(column):
         return _is_filled(column) and sorts_by_time(column)
-    # A measured duration may be called time too, but it is not evenly spaced.
-    steps = np.diff(np.unique(column.values[~column.missing]))
-    return _is_filled(column) and bool(
-        steps.size and np.isclose(steps, np.median(steps), rtol=0.15).mean() >= _REGULAR_SHARE
-    )
+    # A measured duration may be called time too, but it is not evenly spaced, nor does it rise with every row.
+    values = column.values[~column.missing]
+    if not (_is_filled(column) and (steps := np.diff(np.unique(values))).size):
+        return False
+    is_regular = np.isclose(steps, np.median(steps), rtol=0.15).mean() >= _REGULAR_SHARE
+    return bool(is_regular or (np.diff(values) > 0).all())
 
 
 def _coarseness(column: Column) -> tuple[int, int]:

@@ -8,10 +8,11 @@ from reportgen.results.registry import FINDINGS, SEVERITIES, FindingCode, Findin
 
 # Remarks that keep a check from showing as passed. Some say that a flaw is large but unproven, and some that it is
 # another finding's doing.
-UNPROVEN = ("inconclusive", "weak-evidence", "weak", "unmeasured", "outermost", "related-rows")
+UNPROVEN = ("inconclusive", "weak-evidence", "weak", "unmeasured", "outermost", "related-rows", "drowned")
+NOT_JUDGED = ("no-order",)
 # Remarks that any of several checks may make, on taking a second look.
-ON_A_SECOND_LOOK = ("stray-rows", "behind-rows", "behind-shape", "related-rows")
-STRAY_ROWS, BEHIND_STRAY_ROWS, BEHIND_A_SHAPE, RELATED_ROWS = ON_A_SECOND_LOOK
+ON_A_SECOND_LOOK = ("stray-rows", "behind-rows", "behind-shape", "related-rows", "drowned")
+STRAY_ROWS, BEHIND_STRAY_ROWS, BEHIND_A_SHAPE, RELATED_ROWS, DROWNED = ON_A_SECOND_LOOK
 EXPLAINED_BY: dict[str, tuple[FindingCode, ...]] = {
     STRAY_ROWS: ("influential-rows", "outlier"),
     "outermost": ("influential-rows", "outlier"),

@@ -320,3 +320,42 @@ def test_a_conclusion_that_rests_on_a_row_has_no_yes_though_the_row_is_not_out_o
     audit = reportgen.audit(frame.assign(y=frame.y + 0.2 * frame.x), "y")
     found = finding(audit, "influential-rows")
     assert (found.severity, found.changed_terms, audit.verdicts.coefficients) == ("info", ["x"], "caution")
+
+
+def doses(rng, subject_sd):
+    """A level that spikes and then decays, which no cubic follows."""
+    hours, subject = np.tile(np.geomspace(0.2, 24, 11), 14), np.repeat(np.arange(14), 11)
+    level = 10 * (np.exp(-hours / 8) - np.exp(-1.5 * hours)) + subject_sd * rng.normal(size=14)[subject]
+    return pd.DataFrame({"subject": subject, "since": hours, "y": level + rng.normal(0, 0.3, len(hours))})
+
+
+def test_related_rows_show_behind_a_curve_that_outruns_a_cubic(rng):
+    assert {"nonlinearity", "autocorrelation"} <= warned(reportgen.audit(doses(rng, 0.5), "y"))
+
+
+def test_nothing_passes_beside_a_shape_that_still_fills_the_errors(rng):
+    many = pd.DataFrame({"x": rng.uniform(-3, 3, 30_000), "site": np.tile(list("abcdefghij"), 3000)})
+    audit = reportgen.audit(many.assign(y=many.x**2 + rng.normal(size=len(many))), formula="y ~ x")
+    assert statuses(audit)["independence"] == "Inconclusive"
+
+
+def test_a_tight_cluster_far_out_is_rows_and_not_a_curve():
+    named = 0
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        frame = line(rng)
+        frame.loc[:4, "x"] = rng.normal(7, 0.2, 5)
+        frame.loc[:4, "y"] = 2 * frame.x[:5] - 6.5 + rng.normal(size=5)
+        named += "influential-rows" in warned(reportgen.audit(frame, "y"))
+    assert named >= 9
+
+
+def test_a_column_named_as_an_experiment_is_no_slope_even_where_the_target_follows_it(rng):
+    frame = line(rng, 100).assign(Expt=np.repeat(np.arange(1, 6), 20))
+    assert reportgen.audit(frame.assign(y=frame.y + frame.Expt), "y").model.predictors == ["x"]
+
+
+def test_days_that_only_rise_give_an_order(rng):
+    frame = line(rng, 80).assign(Days=np.cumsum(rng.integers(1, 9, 80)))
+    audit = reportgen.audit(frame.assign(y=frame.y + 3 * np.sin(np.arange(80) / 5)), formula="y ~ x")
+    assert finding(audit, "autocorrelation").columns == ["Days"]

@@ -26,6 +26,7 @@ _SUSPECT = 0.7  # of the distance at which a row is kept out
 _DETACHING_GAP = 0.6  # of a predictor's interquartile range
 _GAPS_TRIED = 4
 _DETACHED_LEVEL = 0.002
+_FEWEST_IN_A_CLUSTER = 3
 _CURVES_TRIED = 4
 _FEWEST_NEIGHBOURS = 8
 _FEWEST_IN_A_REGION = 20
@@ -97,7 +98,9 @@ def _by_distance(study: Study) -> tuple[np.ndarray, np.ndarray]:
     suspects = np.flatnonzero(sizes > _SUSPECT * _bar(_READMITTING_LEVEL, rows, np.inf))
     trimmed = suspects[np.argsort(-sizes[suspects], kind="stable")[: _most_strays(fit)]]
     # A tight cluster far out can suit the trimmed fit as well as the rest do.
-    found = [_standing_clear(study, suspects) for suspects in (trimmed, *_detached(study))]
+    detached = _detached(study)
+    found = [_standing_clear(study, suspects) for suspects in (trimmed, *detached)]
+    found += [_off_as_a_set(study, suspects) for suspects in detached]
     return max(found, key=lambda each: float(each[1] @ each[1]))
 
 
@@ -119,6 +122,17 @@ def _standing_clear(study: Study, suspects: np.ndarray) -> tuple[np.ndarray, np.
             return suspects, distances
         suspects = suspects[out]
     return NO_ROWS, np.empty(0)
+
+
+def _off_as_a_set(study: Study, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Far out, the rest predict too loosely to convict any one row, though a tight cluster convicts itself."""
+    fit, marks = study.fit, np.isin(np.arange(len(study.design)), rows)
+    test = fit.test_added(*fit.gain_from_columns(1.0 * marks[:, None]))
+    if not (test and len(rows) >= _FEWEST_IN_A_CLUSTER and test.p < study.settings.thresholds.stray_evidence / 10):
+        return NO_ROWS, np.empty(0)
+    distances = _distances_from_rest(fit, rows)[0]
+    is_tight = np.ptp(distances) < np.abs(distances).min()
+    return (rows, distances) if is_tight else (NO_ROWS, np.empty(0))
 
 
 def _detached(study: Study) -> list[np.ndarray]:

@@ -10,7 +10,7 @@ from reportgen.render.document import Badge, Block, Paragraph
 from reportgen.render.wording import Wording, joined
 from reportgen.results import AuditRecord, Finding
 from reportgen.results.measurements.prediction import Complexity
-from reportgen.results.notes import EXPLAINED_BY, ON_A_SECOND_LOOK, UNPROVEN
+from reportgen.results.notes import EXPLAINED_BY, NOT_JUDGED, ON_A_SECOND_LOOK, UNPROVEN
 
 # These have their place in other parts of the report.
 _ELSEWHERE = ("fit", "anova", "comparison", "complexity", "worth", "sensitivity", "remedies", "mending", "changes")
@@ -19,7 +19,6 @@ _NO_QUESTION = (
     "other-family", "lone-predictor", "nothing-to-cross", "no-series", "every-column-used", "nothing-to-reverse",
     "of-changes",
 )  # fmt: skip
-_NOT_JUDGED = ("no-order",)
 _WORTH_NOTING = ("under",)
 # Where only the worst few rows are of interest.
 _MOST_ROWS = {
@@ -51,7 +50,7 @@ def is_inconclusive(audit: AuditRecord, check: str) -> bool:
 
 
 def is_unjudged(audit: AuditRecord, check: str) -> bool:
-    return check in audit.checks and any(note.code in _NOT_JUDGED for note in audit.checks[check].remarks)
+    return check in audit.checks and any(note.code in NOT_JUDGED for note in audit.checks[check].remarks)
 
 
 def status_of(context: Context, check: str) -> Badge:
