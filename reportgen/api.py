@@ -288,7 +288,7 @@ def warn_of_failed_checks(result: AuditRecord) -> None:
 
 def parse_keywords(options: dict[str, Any]) -> "tuple[Settings, pd.DataFrame | None]":
     """The settings, and the `test` table if it is a DataFrame, which settings can only name."""
-    if hasattr(options.get("test"), "columns"):
+    if hasattr(options.get("test"), "columns") or hasattr(options.get("test"), "__arrow_c_stream__"):
         return Settings.parse(options | {"test": A_FRAME}), options["test"]
     return Settings.parse(options), None
 

@@ -57,8 +57,10 @@ def test_there_are_audits_of_every_schema_to_open():
 def test_a_stored_audit_opens_whole_and_renders(path):
     stored, audit = json.loads(path.read_bytes()), reportgen.load(path)
     again = json.loads(audit.to_bytes("json"))
-    for part in ("created", "versions", "options", "data", "verdicts", "verdict_causes"):
+    for part in ("created", "versions", "options", "verdicts", "verdict_causes"):
         assert again[part] == stored[part]
+    assert lost(stored["data"], again["data"], {"source": None}) == {}
+    assert lost(stored["data"]["source"], again["data"]["source"], {}) == {}
     assert lost(stored["model"], again["model"], {}) == {}
     for before, after in zip(stored["findings"], again["findings"], strict=True):
         assert lost(before, after, {"params": None}) == {}

@@ -106,7 +106,7 @@ def _refits(study: Study, findings: list[Finding]) -> dict[Refit, _Tested]:
         widening = study.inference.se / infer(fit, "classic", structure).se
         refits["robust_fit"] = _Tested(estimates, study.inference.p_values(estimates / (se * widening)))
     named = [row for f in findings if isinstance(f.params, NamedRows) for row in f.params.rows]
-    gone = np.flatnonzero(np.isin(study.design.table.row_numbers, named))
+    gone = np.unique(study.design.table.positions_of(named))
     if named and fit.df_residual > len(gone) + 1 and np.ptp(np.delete(study.design.y, gone)):
         refits["without_rows"] = _Tested.under(study.without(gone).inference)
     return refits

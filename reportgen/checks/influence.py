@@ -20,6 +20,7 @@ from reportgen.model.solvers.covariance import infer
 from reportgen.results import Chart, Finding, Panel
 from reportgen.results.facts import InfluentialRows, NamedRows, Outliers
 from reportgen.results.measurements.residuals import Excuse, Influence, InfluentialRow, PivotalRow, StrayRow, Strays
+from reportgen.results.record import RowName
 from reportgen.study import Access, Study
 from reportgen.thresholds import Thresholds
 
@@ -202,7 +203,7 @@ def judge(m: Influence, limits: Thresholds) -> Judgement:
         yield remark("pinned")
 
 
-def _rows_warned_of(finding: Finding | None) -> set[int]:
+def _rows_warned_of(finding: Finding | None) -> set[RowName]:
     warns = finding is not None and finding.reaches("warning")
     return set(finding.params.rows) if warns and finding and isinstance(finding.params, NamedRows) else set()
 
@@ -262,17 +263,18 @@ def _outlier(m: Influence, limits: Thresholds) -> Finding:
 
 
 def plot(study: Study, m: Influence, findings: list[Finding]) -> dict[str, Chart]:
-    fit, numbers = study.fit, study.design.table.row_numbers
-    shown = np.union1d(shown_rows(study), np.searchsorted(numbers, [row.row for row in m.rows])).astype(int)
+    fit, table = study.fit, study.design.table
+    shown = np.union1d(shown_rows(study), table.positions_of([row.row for row in m.rows]))
     shown = shown[~fit.pinned[shown]]
     told = [finding.params for finding in findings if isinstance(finding.params, NamedRows)]
     labels = [label for facts in told for label in facts.labels]
-    named = np.searchsorted(numbers, [row for facts in told for row in facts.rows[: len(facts.labels)]]).astype(int)
+    named = table.positions_of([row for facts in told for row in facts.rows[: len(facts.labels)]])
     leverage = [
         layer("hline", y=[0], tone="muted"),
         points(fit.leverage[shown], fit.standardised[shown]),
         *marked(fit.leverage[named], fit.standardised[named], labels),
     ]
+    numbers = table.row_numbers if table.row_numbers.dtype.kind == "i" else np.arange(len(table))
     cooks = [
         points(numbers[shown], fit.cooks_distance[shown]),
         *marked(numbers[named], fit.cooks_distance[named], labels),

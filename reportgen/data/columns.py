@@ -17,6 +17,7 @@ from reportgen.data.numeric_text import AmbiguousMark, Marks, read_plain, read_w
 from reportgen.data.raw import Cells, RawColumn, cell_text, from_objects
 from reportgen.data.table import Column, spelt, tidy_text
 from reportgen.errors import ReportgenError
+from reportgen.results.record import RowName
 from reportgen.settings import Settings
 
 _LOST_AS_NUMBER = re.compile(r"\s*(0\d+|\d{16,})\s*")
@@ -104,7 +105,7 @@ class ColumnReader:
             return self._numeric(name, cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "D"))
         return self._read(name, from_objects(cells.to_pylist()), marks)
 
-    def _numeric(self, name: str, values: np.ndarray, unparsed: dict[int, str] | None = None) -> Column:
+    def _numeric(self, name: str, values: np.ndarray, unparsed: dict[RowName, str] | None = None) -> Column:
         unparsed = unparsed or {}
         if self._na_numbers and (coded := np.isin(values, self._na_numbers)).any():
             self.ledger.column("na-values", name, coded.sum(), map(spelt, np.unique(values[coded])))
@@ -138,7 +139,7 @@ class ColumnReader:
         if found is not None:
             values, strays = found
             rows = np.flatnonzero(np.append(strays, False)[codes])
-            unparsed = {int(self.row_numbers[row]): texts[codes[row]].strip() for row in rows}
+            unparsed = {self.row_numbers.item(row): texts[codes[row]].strip() for row in rows}
             return self._numeric(name, np.append(values, np.nan)[codes], unparsed)
         return self._dates(name, texts, counts, codes) or label_column(name, texts, counts, codes, self.ledger)
 

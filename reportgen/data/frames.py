@@ -1,27 +1,70 @@
 """Sources whose columns already have types: DataFrames, Parquet and Feather."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from reportgen.data.files import Content, damage_reported
 from reportgen.data.limits import check_shape
 from reportgen.data.raw import RawColumn, RawTable, cell_text, from_objects, numbered
+from reportgen.errors import ReportgenError
 from reportgen.results import Source
 from reportgen.settings import Settings
 
 _UNNAMED_INDEX = "__index_level_"  # as pandas stores one
 
 
-def read_frame(frame: pd.DataFrame) -> RawTable:
+def is_frame(source: object) -> bool:
+    """A pandas DataFrame, or anything with the Arrow stream protocol, such as a polars frame."""
+    return hasattr(source, "__arrow_c_stream__") or isinstance(source, pd.DataFrame)
+
+
+def read_frame(frame: object) -> RawTable:
     """The columns of a frame, after those levels of its index that have a name of their own."""
+    if not isinstance(frame, pd.DataFrame):
+        raw = from_arrow(_without_chance_order(as_arrow(frame)), Source("DataFrame", "dataframe", rows_named_by="position"))
+        return replace(raw, row_numbers=raw.row_numbers - 1)
     check_shape(*frame.shape)
     header = [_label(label) for label in frame.columns]
     levels = [k for k, name in enumerate(frame.index.names) if name is not None and _label(name) not in header]
     series = [pd.Series(frame.index.get_level_values(k)) for k in levels] + [column for _, column in frame.items()]
     header = [_label(frame.index.names[k]) for k in levels] + header
-    return RawTable(header, map(from_series, series), numbered(len(frame)), Source("DataFrame", "dataframe"))
+    labels = _index_labels(frame.index)
+    source = Source("DataFrame", "dataframe", rows_named_by="position" if labels is None else "index")
+    return RawTable(header, map(from_series, series), numbered(len(frame), 0) if labels is None else labels, source)
+
+
+def as_arrow(frame: object) -> pa.Table:
+    try:
+        return pa.table(frame)
+    except (pa.ArrowException, TypeError, ValueError):  # a lone column has the protocol too
+        raise ReportgenError("data-wrong-type", kind=type(frame).__name__) from None
+
+
+def _without_chance_order(table: pa.Table) -> pa.Table:
+    """Outside pandas, an unordered category lists its levels as they were first met, which must not pick the event."""
+    unordered = [f for f in table.schema if pa.types.is_dictionary(f.type) and not f.type.ordered]
+    if table.schema.pandas_metadata or not unordered:
+        return table
+    columns = [
+        from_objects(cells.to_pylist()).cells if field in unordered else cells
+        for field, cells in zip(table.schema, table.columns, strict=True)
+    ]
+    return pa.table(columns, names=table.column_names)
+
+
+def _index_labels(index: pd.Index) -> np.ndarray | None:
+    """Whole numbers as they are, and any other label as text. None where a label would not name one row."""
+    if isinstance(index, pd.MultiIndex):
+        index = pd.Index([f"({', '.join(map(cell_text, parts))})" for parts in index])
+    if not index.is_unique or index.hasnans:
+        return None
+    if index.dtype.kind == "i":
+        return index.to_numpy(np.int64)
+    return texts.to_numpy(object) if (texts := index.astype(str)).is_unique else None
 
 
 def from_series(series: pd.Series) -> RawColumn:

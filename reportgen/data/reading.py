@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from reportgen.data import database, files, frames, margins
@@ -35,8 +34,8 @@ _READERS = {
 }
 
 
-def read_table(source: str | os.PathLike[str] | pd.DataFrame, settings: Settings) -> Table:
-    """Read a path, "-" for standard input, a database URL or a DataFrame. docs/reading.md gives the rules."""
+def read_table(source: object, settings: Settings) -> Table:
+    """Read a path, "-" for standard input, a database URL or a frame. docs/reading.md gives the rules."""
     raw = _read_raw(source, settings)
     if raw.laid_out:
         margins.trim(raw)
@@ -51,7 +50,7 @@ def read_table(source: str | os.PathLike[str] | pd.DataFrame, settings: Settings
 
 
 def _read_raw(source: object, settings: Settings) -> RawTable:
-    if isinstance(source, pd.DataFrame):
+    if frames.is_frame(source):
         return frames.read_frame(source)
     if not isinstance(source, str | os.PathLike):
         raise ReportgenError("data-wrong-type", kind=type(source).__name__)

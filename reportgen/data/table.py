@@ -1,7 +1,9 @@
 """The typed table that every later stage reads."""
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -9,6 +11,7 @@ import pandas as pd
 
 from reportgen.errors import Phrase, ReportgenError, suggestion
 from reportgen.results import Note, Source
+from reportgen.results.record import RowName
 
 Kind = Literal["numeric", "categorical", "date", "text"]
 
@@ -28,7 +31,7 @@ class Column:
     kind: Kind
     values: np.ndarray
     levels: tuple[str, ...] = ()
-    unparsed: dict[int, str] = field(default_factory=dict)  # row number -> text that was no number, now missing
+    unparsed: dict[RowName, str] = field(default_factory=dict)  # row number -> text that was no number, now missing
     is_change: bool = False  # made by diff(), and not read
 
     @property
@@ -72,7 +75,8 @@ class Table:
     """Typed columns, each row's number in its source, and a record of what reading changed."""
 
     columns: dict[str, Column]
-    row_numbers: np.ndarray  # as a spreadsheet shows them: under a header on the first line, the first row is 2
+    # As a spreadsheet shows them: under a header on the first line, the first row is 2. A frame's are its index labels.
+    row_numbers: np.ndarray
     source: Source
     notes: tuple[Note, ...] = ()
 
@@ -90,6 +94,14 @@ class Table:
         else:
             listing = Phrase("the-columns-are", names=names)
         raise ReportgenError("no-such-column", name=name, offer=suggestion(tidy, names) or listing)
+
+    def positions_of(self, rows: Sequence[RowName] | np.ndarray) -> np.ndarray:
+        """Where some rows are, by their numbers; -1 for one that the table lacks."""
+        return self._row_index.get_indexer(rows)
+
+    @cached_property
+    def _row_index(self) -> pd.Index:
+        return pd.Index(self.row_numbers)
 
     def take(self, positions: np.ndarray) -> Self:
         columns = {name: column.take(positions) for name, column in self.columns.items()}

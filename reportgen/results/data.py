@@ -21,6 +21,7 @@ class Source:
     delimiter: str | None = None
     sheet: str | None = None
     header_row: int | None = None  # as --header-row counts it
+    rows_named_by: Literal["index", "position"] | None = None  # for a frame; positions count from 0
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from reportgen.results.record import Number, OptionalNumber, Record
+from reportgen.results.record import Number, OptionalNumber, Record, RowName
 
 
 class Facts(Record):
@@ -50,7 +50,7 @@ class ScoreGap(Facts):
 class SuspectCells(Facts):
     values: list[str]
     count: int
-    rows: list[int]  # this and the next are of the first column
+    rows: list[RowName]  # this and the next are of the first column
     row_count: int
 
 
@@ -70,7 +70,7 @@ class Product(Facts):
 
 class NamedRows(Facts):
     labels: list[str]  # of the leading rows
-    rows: list[int]
+    rows: list[RowName]
 
 
 class InfluentialRows(NamedRows):
@@ -184,7 +184,7 @@ class MissingRows(Facts):
 class RepeatedRows(Facts):
     count: int
     share: float
-    rows: list[int]
+    rows: list[RowName]
 
 
 class Drift(Facts):

@@ -18,6 +18,7 @@ class _NullIsNaN:
 
 Number = Annotated[float, _NullIsNaN()]
 OptionalNumber = Annotated[float | None, _NullIsNaN()]
+RowName = int | str  # a row's number in its file, or its label in a frame
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))

@@ -70,5 +70,5 @@ def test_near_copies_swing_while_their_sum_holds():
 
 def test_a_row_alone_in_its_category_is_reported_as_uncheckable():
     audit = reportgen.audit(CASES["one-row level"][0], target="y")
-    assert metrics(audit, "influence")["pinned_rows"] == ["1"]
+    assert metrics(audit, "influence")["pinned_rows"] == ["0"]
     assert "can’t be checked" in prose(audit)

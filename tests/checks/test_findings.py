@@ -23,7 +23,7 @@ def test_a_missing_value_code():
     audit = reportgen.audit(frame, target="y")
     assert (finding(audit, "suspect-values").columns, finding(audit, "suspect-values").params.rows) == (
         ["b"],
-        [5, 10, 31],
+        [4, 9, 30],
     )
     assert 'na=["-999"]' in prose(audit)
     assert not warned(reportgen.audit(frame, target="y", na=-999))

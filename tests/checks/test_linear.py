@@ -85,7 +85,7 @@ def test_residual_tests(pair):
 def test_influence(pair):
     audit, fit = pair
     influence, rows = fit.get_influence(), audit.table("influence", "rows")
-    at = rows.row - 1
+    at = rows.row
     assert at[0] == influence.cooks_distance[0].argmax()
     np.testing.assert_allclose(rows.cooks_distance, influence.cooks_distance[0][at])
     np.testing.assert_allclose(rows.leverage, influence.hat_matrix_diag[at])

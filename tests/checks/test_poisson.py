@@ -189,10 +189,10 @@ def test_a_report_speaks_of_counts_and_of_no_other_family(lang, options, rate):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({"n": FRAME.n.mask(FRAME.index == 7, -1)}, {}, "'n' is -1 in row 8"),
+        ({"n": FRAME.n.mask(FRAME.index == 7, -1)}, {}, "'n' is -1 in row 7"),
         ({"n": FRAME.n / 2}, {}, "whole numbers.*--exposure"),
         ({"n": FRAME.g}, {}, "'n' holds labels"),
-        ({"t": FRAME.t.mask(FRAME.index == 2, 0)}, {}, "'t' is 0 in row 3"),
+        ({"t": FRAME.t.mask(FRAME.index == 2, 0)}, {}, "'t' is 0 in row 2"),
         ({}, {"exposure": "g"}, "--exposure needs a column of numbers"),
         ({}, {"exposure": "n"}, "can't be the exposure too"),
         ({"n": FRAME.n.clip(0, 1)}, {"positive": 0}, "--positive picks the event"),

@@ -31,7 +31,7 @@ def test_a_row_that_alone_fixes_a_slope_is_critical(rng):
     frame = pd.DataFrame({"x": [8.0] * 19 + [19], "y": np.r_[rng.normal(7, 1, 19), 14]})
     audit = reportgen.audit(frame, "y")
     found = finding(audit, "influential-rows")
-    assert (found.severity, found.params.labels, audit.verdicts.coefficients) == ("critical", ["20"], "unreliable")
+    assert (found.severity, found.params.labels, audit.verdicts.coefficients) == ("critical", ["19"], "unreliable")
     assert warned(audit) == {"influential-rows"}
 
 
@@ -49,7 +49,7 @@ def test_a_cluster_is_named_as_rows_and_not_as_a_curve(rng):
     audit = reportgen.audit(frame, "y")
     assert (warned(audit), sorted(finding(audit, "influential-rows").params.rows)) == (
         {"influential-rows"},
-        [1, 2, 3, 4, 5],
+        [0, 1, 2, 3, 4],
     )
     without = smf.ols("y ~ x", frame[5:]).fit().params["x"]
     assert table(audit, "sensitivity", "terms").refits["x"]["without_rows"]["estimate"] == pytest.approx(without)

@@ -29,8 +29,8 @@ def test_with_a_formula_incomplete_rows_go_as_in_r_unless_blanks_are_kept():
 def test_every_row_and_column_is_accounted_for():
     data = reportgen.audit(gappy().assign(note="same"), target="y", drop="c").data
     assert [(note.code, note.params["rows"]) for note in data.rows_left_out] == [
-        ("no-target", [21]),
-        ("incomplete", [11, 12, 13]),
+        ("no-target", [20]),
+        ("incomplete", [10, 11, 12]),
     ]
     assert {c.name: c.reason.code for c in data.columns if c.role == "excluded"} == {"c": "dropped", "note": "constant"}
 

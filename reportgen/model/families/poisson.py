@@ -31,7 +31,7 @@ class Poisson(Family):
             raise ReportgenError("counts-are-labels", name=target.name, labels=target.levels[:3])
         y = target.values
         if (bad := np.flatnonzero((y < 0) | (y != np.round(y)) | (y > _LARGEST_COUNT))).size:
-            value, row = target.label(bad[0]), int(row_numbers[bad[0]])
+            value, row = target.label(bad[0]), row_numbers.item(bad[0])
             raise ReportgenError("not-a-count", name=target.name, value=value, row=row, count=bad.size)
 
     def variance(self, mean: np.ndarray) -> np.ndarray:

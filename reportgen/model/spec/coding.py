@@ -34,7 +34,7 @@ def factor_values(factor: Factor, table: Table, means: Mapping[str, float] | Non
             "transform-undefined",
             name=factor.name,
             count=undefined.size,
-            row=int(table.row_numbers[first]),
+            row=table.row_numbers.item(first),
             column=column.name,
             value=column.label(first),
             advice=advice,

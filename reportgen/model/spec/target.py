@@ -38,7 +38,7 @@ class Target:
         if column.kind != "numeric":
             raise ReportgenError("exposure-not-numeric", name=column.name, value=column.label(0))
         if (bad := np.flatnonzero(column.values <= 0)).size:
-            value, row = column.label(bad[0]), int(table.row_numbers[bad[0]])
+            value, row = column.label(bad[0]), table.row_numbers.item(bad[0])
             raise ReportgenError("exposure-not-positive", name=column.name, value=value, row=row, count=bad.size)
         return column.values
 

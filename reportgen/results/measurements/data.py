@@ -2,18 +2,18 @@
 
 from typing import Literal
 
-from reportgen.results.record import Measurement, Number, OptionalNumber, Row
+from reportgen.results.record import Measurement, Number, OptionalNumber, Row, RowName
 
 
 class SuspectCode(Row):
     text: str
     count: int
-    rows: list[int]
+    rows: list[RowName]
 
 
 class UnparsedCells(Row):
     count: int
-    rows: list[int]
+    rows: list[RowName]
     values: list[str]
 
 
@@ -28,7 +28,7 @@ class DataQuality(Measurement):
     emptiest_columns: list[str]
     repeats: int
     repeats_by_chance: float
-    repeated_rows: list[int]
+    repeated_rows: list[RowName]
     codes: list[SuspectCode]
     unparsed: list[UnparsedCells]
 

@@ -4,7 +4,7 @@ from dataclasses import field
 from typing import Literal
 
 from reportgen.results.measurements.fit import TestRow
-from reportgen.results.record import Measurement, Number, OptionalNumber, Record, Row, is_known
+from reportgen.results.record import Measurement, Number, OptionalNumber, Record, Row, RowName, is_known
 
 
 class Curvature(TestRow):
@@ -195,7 +195,7 @@ Excuse = Literal["spread", "curve"]
 
 
 class InfluentialRow(Row):
-    row: int
+    row: RowName
     leverage: Number
     studentized: Number
     cooks_distance: Number
@@ -208,7 +208,7 @@ class InfluentialRow(Row):
 
 
 class StrayRow(Row):
-    row: int
+    row: RowName
     observed: Number
     expected: Number  # by the fit without any of the stray rows
     distance: Number  # in standard deviations
@@ -217,7 +217,7 @@ class StrayRow(Row):
 class PivotalRow(Row):
     """A row that holds most of what is known of a slope."""
 
-    row: int
+    row: RowName
     coefficient: str
     columns: list[str]
     error_ratio: Number  # the slope's standard error without the row, against that with it
@@ -227,7 +227,7 @@ class PivotalRow(Row):
 class Strays(Record):
     """The rows that disagree with a fit to the rest, and what they do together."""
 
-    stray_rows: list[int] = field(default_factory=list)
+    stray_rows: list[RowName] = field(default_factory=list)
     stray_share: OptionalNumber = None  # of the unexplained variation
     stray_dfbetas: OptionalNumber = None
     stray_coefficient: str | None = None
