@@ -68,8 +68,9 @@ class Thresholds:
     normality_rows: float = 50  # on fewer, tests that don't reject are inconclusive
     autocorrelation: float = 0.25
     intraclass_correlation: float = 0.1
+    design_effect: float = 1.7  # less likeness matters too, where large groups multiply a slope's variance so much
     fewest_groups: float = 8  # on fewer, clustered errors are themselves unreliable
-    persistent_errors: float = 0.8  # from this autocorrelation on, so are Newey and West's
+    persistent_errors: float = 0.7  # from this autocorrelation on, so are Newey and West's
     wandering_errors: float = 0.5
     trending: float = 0.7  # a predictor's autocorrelation
     confounder_leak_r2: float = 0.95

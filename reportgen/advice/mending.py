@@ -73,6 +73,9 @@ class _Search:
         # A shared trend has not gone because the rows no longer count as one series.
         if move.kind in _SAME_MODEL and "spurious-trend" in ended and after.checks["trend"].status != "ran":
             return False
+        if move.change.errors and (robust := [step for step in self.steps if step.kind == "errors"]):
+            self.steps.remove(robust[0])  # the new errors take their place
+            ended = _in_order({*ended, *robust[0].removes})
         self.steps.append(move.as_step(ended))
         self.now, self.reshaped = after, self.reshaped and move.kind in _SAME_MODEL
         return True
@@ -109,7 +112,7 @@ class _Search:
             settings = adopted(settings, move.change)
             steps.append(move.as_step([move.ends]))
         after = self._audited(settings)
-        if after is None or (not drops_leak and _is_graver(after, self.now)):
+        if after is None or (not drops_leak and (_is_graver(after, self.now) or _evades(after, self.now))):
             return False
         self.steps += steps
         self.now = after
@@ -150,6 +153,16 @@ def _is_same_flaw(before: Finding, after: Finding | None) -> bool:
 
 def _is_graver(after: Diagnosis, before: Diagnosis) -> bool:
     return any(f.reaches("critical") and code not in before.warnings for code, f in after.unaccepted.items())
+
+
+def _evades(after: Diagnosis, before: Diagnosis) -> bool:
+    """A formula may leave a check nothing to read, and another scale may only shrink a row that still rules the fit."""
+    confounding, reason = before.unaccepted.get("confounding"), after.checks["confounding"].reason
+    is_left_out = confounding and confounding.columns[0] not in after.study.spec.formula.predictors
+    if is_left_out and reason and reason.code == "nothing-to-reverse":
+        return True
+    rows = (each.unaccepted.get("influential-rows") for each in (before, after))
+    return after.study.spec.target != before.study.spec.target and all(f and f.reaches("critical") for f in rows)
 
 
 def _mends(row: Remedy, warnings: Warnings) -> bool:

@@ -38,6 +38,9 @@ def dictated(study: Study, warnings: Warnings) -> Iterator[Move]:
         yield from _on_changes(study, "spurious-trend")
     if (misfit := warnings.get("wrong-family")) and (family := _FAMILY_FOR.get(misfit.variant)):
         yield Move("family", "wrong-family", RemedyDetails(family=family), SettingsChange(family=family))
+    # A curve could only follow the clouds that such a label makes.
+    if (confounding := warnings.get("confounding")) and confounding.variant in ("default", "hidden"):
+        yield from _with_confounder(study, confounding)
     if (related := warnings.get("autocorrelation")) and not _has_another_cause(related, warnings):
         yield from _for_related_rows(study, related)
 
@@ -46,12 +49,17 @@ def once_in_shape(study: Study, warnings: Warnings) -> Iterator[Move]:
     """Those that wait for the formula to be mended, since a wrong shape can be their cause."""
     if "leakage" in warnings:
         return
-    # A measurement may well be a result of the target, and only the user knows. A label seldom is.
-    if (confounding := warnings.get("confounding")) and is_label(study, confounding.columns[0]):
-        yield from _adding(study, confounding.columns[0], "confounding")
+    if confounding := warnings.get("confounding"):
+        yield from _with_confounder(study, confounding)
     if related := warnings.get("autocorrelation"):
         yield from _for_related_rows(study, related)
     yield from robust_errors(study, warnings)
+
+
+def _with_confounder(study: Study, confounding: Finding) -> Iterator[Move]:
+    """A measurement may well be a result of the target, and only the user knows. A label seldom is."""
+    if is_label(study, confounding.columns[0]):
+        yield from _adding(study, confounding.columns[0], "confounding")
 
 
 def _has_another_cause(related: Finding, warnings: Warnings) -> bool:
@@ -98,6 +106,8 @@ def _adding(study: Study, name: str, ends: FindingCode) -> Iterator[Move]:
     is_free = name not in formula.predictors and name not in dropped
     if is_free and not (is_time and study.design.table.columns[name].levels):
         term = Term((Factor.of(name),)) if is_time else term_for(study, name)
+        if ends == "autocorrelation" and name in study.roles.possible_groups:
+            term = Term((Factor.category(name),))
         change = change_to(with_terms(formula, [*formula.terms, term]), study)
         yield Move("add_column", ends, RemedyDetails(added=[term.name]), change)
 

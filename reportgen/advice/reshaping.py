@@ -83,7 +83,11 @@ def straightened(study: Study, warnings: list[Finding]) -> Study | None:
     curved = [name for f in warnings if f.code == "nonlinearity" for name in f.columns[:_MOST_CURVES]]
     for name in curved:
         change |= next((each for _, each in reversed(list(_curves(study, name)))), {})
-    products = [_product(formula, f.params) for f in warnings if isinstance(f.params, Product) and not change]
+    products = [
+        _product(formula, f.params)
+        for f in warnings
+        if isinstance(f.params, Product) and not _is_replaced(f.params, change)
+    ]
     wider = with_terms(formula, [*substituted(formula, change).terms, *products])
     if wider == formula:
         return None
@@ -91,6 +95,10 @@ def straightened(study: Study, warnings: list[Finding]) -> Study | None:
     further = [term for name in curved if _outruns_a_cubic(variant, name) for term in _higher_powers(name)]
     has_room = len(study.design) >= _ROWS_A_COEFFICIENT * (variant.spec.width + len(further))
     return study.variant(with_terms(wider, [*wider.terms, *further])) if further and has_room else variant
+
+
+def _is_replaced(product: Product, change: Change) -> bool:
+    return any(old.name in product.terms and old not in new for old, new in change.items())
 
 
 def _higher_powers(name: str) -> list[Term]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from reportgen.advice.reshaping import straightened
-from reportgen.checks import independence, influence, linearity, variance
+from reportgen.checks import independence, influence, interaction, linearity, variance
 from reportgen.checks.base import Check, Outcome, assess, remark
 from reportgen.model.solvers.fit import NotConverged
 from reportgen.results import CheckResult, Finding
@@ -29,7 +29,8 @@ def behind_the_shape(study: Study, checks: dict[str, CheckResult], findings: lis
     if not (shapes := [finding for finding in warnings if finding.code in _SHAPES]):
         return findings
     variant = straightened(study, shapes) if study.sample is study else None
-    still_drowned = _drowns(warnings if variant is None else _findings(linearity.CHECK, variant), study)
+    left = [*_findings(linearity.CHECK, variant), *_findings(interaction.CHECK, variant)] if variant else shapes
+    still_drowned = _drowns(left, study)
     for check in _LOOKING_AGAIN:
         if checks[check.name].status != "ran" or any(finding.check == check.name for finding in warnings):
             continue

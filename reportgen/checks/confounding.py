@@ -1,10 +1,11 @@
-"""Confounding: a column that the model leaves out, and that would reverse one of its significant coefficients.
+"""Confounding: a column that the model leaves out, and that would reverse one of its effects.
 
 Each unused column is added in turn. A twin of a predictor is not counted, since it merely shares that predictor's
 effect, and nor is a leak, which explains the target away.
 """
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -16,6 +17,7 @@ from reportgen.checks.support.layers import fixed_rows
 from reportgen.data.roles import choose_predictors
 from reportgen.data.table import Column
 from reportgen.model.solvers.fit import NotConverged
+from reportgen.model.spec.coding import numbers
 from reportgen.model.spec.terms import Factor, Term
 from reportgen.model.structure import ranks
 from reportgen.results import Finding
@@ -69,13 +71,37 @@ def _as_columns(study: Study, column: Column) -> np.ndarray | None:
     return (codes[:, None] == np.arange(1, codes.max() + 1)).astype(float) if fits and codes.any() else None
 
 
-def _readable(study: Study) -> list[int]:
-    """The significant coefficients of predictors that enter through one term alone."""
-    spec, fit, p = study.spec, study.fit, study.inference.p
-    uses = [name for term in spec.spans for name in term.columns]
-    alone = [t for t in spec.spans if all(uses.count(name) == 1 for name in t.columns) and t.factors[0].form != "poly"]
-    alone = [term for term in alone if len(spec.spans[term]) <= _WIDEST_TERM]
-    return [j for term in alone for j in spec.spans[term] if p[j] < study.settings.alpha and not fit.diverging[j]]
+@dataclass(frozen=True)
+class _Effect:
+    """A coefficient, or the average slope of a predictor that enters as a curve: a weighted sum of coefficients."""
+
+    name: str
+    weights: np.ndarray  # (p,)
+    averaged: bool = False
+
+
+def _readable(study: Study) -> Iterator[_Effect]:
+    """Of the predictors that are in no interaction."""
+    spec, unit = study.spec, np.eye(study.spec.width)
+    for term, span in spec.spans.items():
+        uses = [other for other in spec.spans if not set(other.columns).isdisjoint(term.columns)]
+        if uses == [term] and term.factors[0].form != "poly":
+            yield from (_Effect(spec.names[j], unit[j]) for j in span if len(span) <= _WIDEST_TERM)
+        elif term is uses[0] and all(len(other.columns) == 1 for other in uses):
+            if (name := term.columns[0]) in spec.categories:
+                continue
+            x, at = numbers(study.design.table.columns[name]), spec.own_columns[name]
+            slopes = [study.design.matrix.column(j) @ (x - x.mean()) * spec.scale[j] / x.var() / len(x) for j in at]
+            yield _Effect(name, slopes @ unit[at], averaged=True)
+
+
+def _tested(study: Study, effects: list[_Effect]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Estimates, standard errors and p-values. The model may have further columns, after those of the effects."""
+    weights = np.zeros((len(effects), study.spec.width))
+    weights[:, : len(effects[0].weights)] = [effect.weights for effect in effects]
+    estimates, se = weights @ study.fit.estimates, study.inference.se_of(weights)
+    se[(weights != 0) @ (np.isnan(study.inference.se) | study.fit.diverging)] = np.nan
+    return estimates, se, study.inference.p_values(estimates / se)
 
 
 def measure(study: Study) -> Confounding:
@@ -83,25 +109,33 @@ def measure(study: Study) -> Confounding:
         raise NotApplicable("of-changes")
     if not (unused := _unused(study)):
         raise NotApplicable("every-column-used")
-    if not (readable := _readable(study)):
+    if not (effects := list(_readable(study))):
         raise NotApplicable("nothing-to-reverse")
-    sample, limits, screened = _rows_to_screen(study), study.settings.thresholds, []
+    sample, limits, alpha = _rows_to_screen(study), study.settings.thresholds, study.settings.alpha
+    tried, weights, screened = min(len(unused), _MOST_TRIED), np.array([each.weights for each in effects]), []
+    estimates, p = weights @ sample.fit.estimates, _tested(study, effects)[2]
     for name in unused[:_MOST_TRIED]:
         columns = _as_columns(sample, sample.design.table.columns[name])
-        if columns is not None and (added := with_added(sample, columns)) and added.own_p < study.settings.alpha:
+        if columns is not None and (added := with_added(sample, columns, weights)) and added.own_p < alpha:
             # Labels that nearly tell a predictor are still no twin of it, if its effect shows clearly within them.
-            is_told_apart = (added.inflation < limits.vif) | (is_label(study, name) & (added.p < study.settings.alpha))
-            at = [j for j in readable if is_told_apart[j]]
-            kept = min(added.estimates[at] / sample.fit.estimates[at], default=1)
+            is_told_apart = (added.inflation < limits.vif) | (is_label(study, name) & (added.p < alpha))
+            is_uncovered = (p >= alpha) & (added.p * tried * len(effects) < limits.evidence)
+            at = np.flatnonzero(is_told_apart & ((p < alpha) | (is_uncovered & (added.estimates * estimates < 0))))
+            kept = min(added.estimates[at] / estimates[at], default=1)
             if kept < 1 - limits.weakened_share + _SCREENING_MARGIN:
-                screened.append((kept, name, at))
-    tried = min(len(unused), _MOST_TRIED)
-    refitted = (_adjusted(study, name, at, tried) for _, name, at in sorted(screened)[:_MOST_REFITTED])
+                screened.append((kept, name, [effects[k] for k in at]))
+
+    def precedence(kept: float, name: str) -> tuple[bool, float]:
+        """Of the columns that reverse an effect, a label comes first, since it is seldom a result of the target."""
+        return not (kept < 0 and is_label(study, name)), kept
+
+    screened.sort(key=lambda entry: precedence(*entry[:2]))
+    refitted = (_adjusted(study, name, moved, tried) for _, name, moved in screened[:_MOST_REFITTED])
     return Confounding(
-        alpha=study.settings.alpha,
+        alpha=alpha,
         tried=tried,
         untried=len(unused) - tried,
-        columns=sorted(filter(None, refitted), key=lambda row: row.kept_share),
+        columns=sorted(filter(None, refitted), key=lambda row: precedence(row.kept_share, row.name)),
     )
 
 
@@ -113,42 +147,41 @@ def _rows_to_screen(study: Study) -> Study:
     return Study(study.design.take(rows), study.settings, study.roles, given_folds=study.folds.take(rows))
 
 
-def _adjusted(study: Study, name: str, at: list[int], tried: int) -> Adjustment | None:
+def _adjusted(study: Study, name: str, effects: list[_Effect], tried: int) -> Adjustment | None:
     """Both models on the rows that have the column."""
     blanks = np.flatnonzero(study.design.table.columns[name].missing)
     before = study.without(blanks) if blanks.size else study
     after = before.variant(replace(study.spec.formula, terms=(*study.spec.formula.terms, term_for(study, name))))
     # Nothing is left of a predictor that is the same throughout each level of the column.
-    at = [j for j in at if j not in after.factors.entangled]
+    effects = [each for each in effects if not any(j in after.factors.entangled for j in np.flatnonzero(each.weights))]
     try:
-        if (
-            not at
-            or not after.fit.converged
-            or after.fit.perfect
-            or after.fit.diverging[at].any()
-            or _is_leak(after, name)
-        ):
+        if not effects or not after.fit.converged or after.fit.perfect or _is_leak(after, name):
             return None
     except NotConverged:
         return None
-    old, new = before.fit.estimates[at], after.fit.estimates[at]
+    (old, old_se, old_p), (new, _, new_p) = _tested(before, effects), _tested(after, effects)
+    if np.isnan(new_p).all():
+        return None
     # That part of the coefficient's error which the column was making.
     share = max(1 - after.fit.deviance / before.fit.deviance, 1e-12) if study.family.least_squares else 1
-    shift_p = 2 * special.ndtr(-np.abs(new - old) / (before.inference.se[at] * np.sqrt(share)))
+    shift_p = 2 * special.ndtr(-np.abs(new - old) / (old_se * np.sqrt(share)))
     # An honest change needs the column to matter too.
     own_p = after.fit.test(
         (before.fit.deviance - after.fit.deviance) / after.fit.excess_variance, after.fit.rank - before.fit.rank
     ).p
     adjusted = np.minimum(np.maximum(np.nan_to_num(shift_p, nan=1), np.nan_to_num(own_p, nan=1)) * tried, 1)
-    k = int(np.lexsort((new / old, adjusted >= study.settings.thresholds.search_evidence))[0])
+    is_unclear = adjusted >= study.settings.thresholds.search_evidence
+    k = int(np.lexsort((new / old, old_p >= study.settings.alpha, is_unclear, np.isnan(new_p)))[0])
     read = np.positive if study.family.effects == "difference" else np.exp
     return Adjustment(
         name=name,
-        coefficient=study.spec.names[at[k]],
+        coefficient=effects[k].name,
+        averaged=effects[k].averaged or None,
+        p_before=old_p[k],
         before=read(old[k]),
         after=read(new[k]),
         kept_share=new[k] / old[k],
-        p_after=after.inference.p[at[k]],
+        p_after=new_p[k],
         adjusted_p=adjusted[k],
     )
 
@@ -173,9 +206,15 @@ def judge(m: Confounding, limits: Thresholds) -> Judgement:
     clear = [row for row in m.columns if row.adjusted_p < limits.search_evidence]
     if clear and (row := clear[0]).kept_share <= 1 - limits.weakened_share:
         facts = Confounder(
-            column=row.name, coefficient=row.coefficient, before=row.before, after=row.after, p_after=row.p_after
+            column=row.name,
+            coefficient=row.coefficient,
+            before=row.before,
+            after=row.after,
+            p_after=row.p_after,
+            averaged=row.averaged,
         )
         variant = "weakened" if row.kept_share >= 0 else "default" if row.p_after < m.alpha else "removed"
+        variant = "hidden" if (row.p_before or 0) >= m.alpha and variant == "default" else variant
         yield Finding("confounding", "info" if variant == "weakened" else "warning", [row.name], facts, variant)
     elif m.columns and m.columns[0].kept_share <= 1 - limits.weakened_share:
         yield remark("inconclusive")

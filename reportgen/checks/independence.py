@@ -7,7 +7,7 @@ order and the groups are those that the options give, or else those that the tab
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
 from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark, row_for
@@ -22,6 +22,9 @@ from reportgen.thresholds import Thresholds
 
 _LAGS_DRAWN = 14
 _GROUPS_DRAWN = 40
+_FEWEST_TIMES_ABOUT_A_MEAN = 3  # two errors about their own mean are always opposite
+_LONG_SERIES = 100
+_MOST_SLOPES = 60
 
 
 def measure(study: Study) -> Independence:
@@ -46,11 +49,13 @@ def _with_time(m: Independence, study: Study) -> Independence:
         m = replace(m, durbin_watson=_durbin_watson(fit.residuals[as_given]))
     is_as_given = roles.time and structure.series == roles.group and not roles.finer_time
     serial, count, serial_p = _autocorrelation(study, 1), int(series.max()) + 1, None
-    if structure.series in study.spec.categories:
+    if structure.series in study.spec.categories and structure.series in study.spec.own_columns:
+        if (times := round(len(order) / count)) < _FEWEST_TIMES_ABOUT_A_MEAN:
+            return m
         # Taking out the mean of T errors makes independent ones correlate at -1 / (T - 1) (Wooldridge, 2002).
         pairs = len(order) - count
-        serial = min(serial + count / pairs, 1)
-        serial_p = 2 * special.ndtr(-abs(serial) * np.sqrt(pairs))
+        beyond_chance = serial + count / pairs
+        serial, serial_p = _before_centring(beyond_chance, times), 2 * special.ndtr(-abs(beyond_chance) * pairs**0.5)
     return replace(
         m,
         durbin_watson_by_time=None if is_as_given else _durbin_watson(fit.residuals[order]),
@@ -67,42 +72,81 @@ def _with_time(m: Independence, study: Study) -> Independence:
     )
 
 
+def _before_centring(beyond_chance: float, times: int) -> float:
+    """The ρ of first-order autoregressive errors that show so much correlation about the means of short series."""
+    times = min(times, _LONG_SERIES)
+    grid, centring = np.linspace(-0.99, 0.99, 67), np.eye(times) - 1 / times
+    covariances = (centring @ linalg.toeplitz(rho ** np.arange(times)) @ centring for rho in grid)
+    shown = [np.diagonal(each, 1).mean() / np.diagonal(each).mean() + 1 / (times - 1) for each in covariances]
+    return float(np.interp(beyond_chance, shown, grid))
+
+
 def _with_groups(m: Independence, study: Study) -> Independence:
     """The given group, or else the evident one within which errors are most clearly alike."""
-    roles, limits = study.roles, study.settings.thresholds
-    names = [roles.group] if roles.group else roles.evident_groups
+    roles, limits, columns = study.roles, study.settings.thresholds, study.design.table.columns
+    names = [roles.group] if roles.group else [*roles.evident_groups, *roles.possible_groups]
     if study.structure.time and not roles.group and is_unique(study.structure.moment):
         names = [name for name in names if name not in (study.structure.time, roles.finer_time)]
-    groups = {name: ranks(study.design.table.columns[name]) for name in names}
-    tested = {name: _alike_within(study, group) for name, group in groups.items() if np.bincount(group).max() > 1}
-    if not tested:
+    groups = {name: ranks(columns[name]) for name in names}
+    tested = {
+        name: _alike_within(study, group, columns[name].values if name in roles.possible_groups else None)
+        for name, group in groups.items()
+        if np.bincount(group).max() > 1
+    }
+    clear = [name for name, (test, _) in tested.items() if test.p * len(tested) < limits.evidence_on(len(study.design))]
+    # Numbers whose rows show no likeness were probably no groups, and so prove no independence either.
+    if not (candidates := [name for name in tested if name in clear or name not in roles.possible_groups]):
         return m
+    effects = {name: _design_effect(study, groups[name], tested[name][1]) for name in clear}
 
     def merit(name: str) -> tuple[bool, bool, float]:
         test, correlation = tested[name]
-        matters = test.p * len(tested) < limits.evidence and correlation >= limits.intraclass_correlation
-        return matters, matters and test.df + 1 >= limits.fewest_groups, -np.nan_to_num(test.p, nan=1)
+        matters = name in clear and _is_alike(correlation, effects[name], limits)
+        return matters, matters and groups[name].max() + 1 >= limits.fewest_groups, -np.nan_to_num(test.p, nan=1)
 
-    name = max(tested, key=merit)
+    name = max(candidates, key=merit)
     test, correlation = tested[name]
     return replace(
         m,
         group=name,
         group_given=bool(roles.group),
-        groups=test.df + 1,
+        groups=int(groups[name].max()) + 1,
         intraclass_correlation=correlation,
+        design_effect=effects.get(name),
         group_p=min(test.p * len(tested), 1),
         tests=[*m.tests, row_for("groups", test)],
     )
 
 
-def _alike_within(study: Study, group: np.ndarray) -> tuple[Test, float]:
-    """One-way ANOVA of the residuals. With groups of typical size k, the correlation is (F - 1) / (F + k - 1)."""
+def _alike_within(study: Study, group: np.ndarray, amounts: np.ndarray | None) -> tuple[Test, float]:
+    """One-way ANOVA of the residuals. With groups of typical size k, the correlation is (F - 1) / (F + k - 1).
+
+    Where the codes may be `amounts`, a parabola in them is no evidence of groups: that is only a predictor left out.
+    """
     residuals, sizes = study.fit.residuals - study.fit.residuals.mean(), np.bincount(group)
-    between = float(np.sum(np.bincount(group, residuals) ** 2 / sizes))
-    test = f_test(between, len(sizes) - 1, residuals @ residuals - between, len(residuals) - len(sizes))
+    means, df = np.bincount(group, residuals) / sizes, len(sizes) - 1
+    between = explained = float(sizes @ means**2)
+    if amounts is not None:
+        codes = np.bincount(group, np.nan_to_num(amounts)) / sizes
+        smooth = np.polynomial.Polynomial.fit(codes, means, 2, w=np.sqrt(sizes))(codes)
+        between, df = float(sizes @ (means - smooth) ** 2), df - 2
+    test = f_test(between, df, residuals @ residuals - explained, len(residuals) - len(sizes))
     typical = (len(residuals) - sizes @ sizes / len(residuals)) / (len(sizes) - 1)
     return test, max(1 - typical / (test.statistic + typical - 1), 0)
+
+
+def _design_effect(study: Study, group: np.ndarray, correlation: float) -> float:
+    """Moulton's (1986) factor by which a slope's variance is understated, for the slope that suffers most.
+
+    For a standardised column x it is 1 + correlation (Σ over groups of (Σ x)² / n - 1).
+    """
+    slopes = range(study.spec.first_slope, min(study.spec.width, _MOST_SLOPES))
+    piling = max(np.sum(np.bincount(group, study.design.matrix.column(j)) ** 2) / len(group) for j in slopes)
+    return float(1 + correlation * (piling - 1))
+
+
+def _is_alike(correlation: float, design_effect: float | None, limits: Thresholds) -> bool:
+    return correlation >= limits.intraclass_correlation or (design_effect or 0) >= limits.design_effect
 
 
 def _durbin_watson(residuals: np.ndarray) -> float:
@@ -126,7 +170,7 @@ def judge(m: Independence, limits: Thresholds) -> Judgement:
     within, serial, groups = m.intraclass_correlation or 0.0, m.autocorrelation or 0.0, m.groups or 0
     group_p, serial_p = (1.0 if p is None else p for p in (m.group_p, m.breusch_godfrey_p))
     serial_p = serial_p if m.serial_p is None else m.serial_p
-    is_alike, is_serial = within >= limits.intraclass_correlation, abs(serial) >= limits.autocorrelation
+    is_alike, is_serial = _is_alike(within, m.design_effect, limits), abs(serial) >= limits.autocorrelation
     # Errors that drift are alike within any stretch of time, whatever labels it.
     drifts = serial >= limits.persistent_errors and serial_p < level and not m.series
     if m.group and is_alike and group_p < level and not drifts:

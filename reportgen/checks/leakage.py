@@ -28,6 +28,7 @@ _WORTH_THE_OTHERS, _WORTH_A_FEW, _WORTH_RANGES = 0.9, 0.99, 0.1
 _MOST_RANGES = 20
 _MOST_PARTNERS = 50
 _NEIGHBOURS = 10
+_GAPPED_SHARE = 0.25  # of the borders of a true cut, in its thin tails
 
 
 def measure(study: Study) -> Leakage:
@@ -87,17 +88,18 @@ def _overlap_avoided(values: np.ndarray, y: np.ndarray, widest_gap: float) -> fl
     if len(levels) > _MOST_RANGES:
         return 0.0
     groups = sorted((y[level == k] for k in range(len(levels))), key=np.mean)
-    overlap = 0.0
+    overlap, gaps = 0.0, 0
     for lower, upper in itertools.pairwise(groups):
         if lower.max() >= upper.min():
             return 0.0
         beside = (np.unique(lower)[-_NEIGHBOURS - 1 :], np.unique(upper)[: _NEIGHBOURS + 1])
         step = min((np.diff(side).mean() for side in beside if len(side) > 1), default=np.inf)
         if upper.min() - lower.max() > widest_gap * step:
+            gaps += 1
             continue
         border = (lower.max() + upper.min()) / 2
         overlap += sum(len(side) * special.ndtr(-abs(side.mean() - border) / side.std()) for side in (lower, upper))
-    return float(overlap)
+    return float(overlap) if gaps <= _GAPPED_SHARE * (len(groups) - 1) else 0.0
 
 
 def _adjusted(r2: float, rows: int, columns: int) -> float:

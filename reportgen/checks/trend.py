@@ -41,7 +41,8 @@ def measure(study: Study) -> Trend:
     serial, links, unit_root_p, time_p = _persistence(fit.residuals[order]), [], np.nan, np.nan
     if trending:
         change, change_p = _on_changes(study, order)
-        beside_time = with_added(study, np.argsort(structure.in_time[0])[:, None].astype(float))
+        steps = np.argsort(structure.in_time[0])[:, None].astype(float)
+        beside_time = with_added(study, steps, np.eye(study.spec.width))
         classic = infer(fit, "classic", structure)
         links = [
             TrendedLink(

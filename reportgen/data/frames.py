@@ -25,7 +25,9 @@ def is_frame(source: object) -> bool:
 def read_frame(frame: object) -> RawTable:
     """The columns of a frame, after those levels of its index that have a name of their own."""
     if not isinstance(frame, pd.DataFrame):
-        raw = from_arrow(_without_chance_order(as_arrow(frame)), Source("DataFrame", "dataframe", rows_named_by="position"))
+        raw = from_arrow(
+            _without_chance_order(as_arrow(frame)), Source("DataFrame", "dataframe", rows_named_by="position")
+        )
         return replace(raw, row_numbers=raw.row_numbers - 1)
     check_shape(*frame.shape)
     header = [_label(label) for label in frame.columns]

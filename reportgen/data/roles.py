@@ -18,6 +18,7 @@ MANY_LEVELS = 50
 MOST_CHOSEN_LEVELS = 200
 ROWS_PER_LEVEL = 20
 FEWEST_GROUPS = 5
+REPEATING_SHARE = 0.8  # a column repeats when it has at most so many values for each row
 # A quantity's effect runs one way. Above this rank correlation with the target's means, a column is taken for one.
 _STEADY_TREND = 0.8
 
@@ -32,14 +33,14 @@ _SERIAL_NAME = re.compile(
 _ORDERED_NAME = re.compile(r"(^| )(year|yr|quarter|month|week|day|hour|time|t|trend|period|age|dose|rank)s?$|[연년]도$")
 # These two match a whole name, since "age of respondent" and "years at company" are measurements.
 _SUBJECT_NAME = re.compile(
-    r"^(subj|subject|participant|patient|respondent|rater|judge|operator|batch|expt|experiment)( (no|nr|num|number))?$"
+    r"^(subj|subject|participant|patient|respondent|rater|judge|operator|expt|experiment)( (no|nr|num|number))?$"
     r"|^(피험자|참가자|환자) ?(번호)?$"
 )
 _GROUP_NAME = re.compile(  # these may also name an amount, as "school" can mean years of it
     r"^(person|student|pupil|child|mother|worker|employee|customer|user|player|doctor|teacher|animal"
     r"|rat|mouse|chick|cow|dog|plant|tree|seed|herd|litter|brood|cage|family|household|school|class|classroom|hospital"
     r"|clinic|cent(er|re)|site|lab|store|shop|branch|firm|company|team|village|town|city|county|district|region|state"
-    r"|province|country|station|plot|block|machine|cluster|group|prof|instructor)"
+    r"|province|country|station|plot|block|batch|machine|cluster|group|prof|instructor)"
     r"( (no|nr|num|number))?$|^(학교|학급|병원|지점|매장|기업|회사|지역|집단|가구) ?(번호)?$"
 )
 _PERIOD_NAMES = (  # the longest period first
@@ -149,10 +150,28 @@ def is_group_code(column: Column, table: Table, target: str) -> bool:
         return False
     if is_subject:
         return True
-    if not named and (_ORDERED_NAME.search(words) or not _is_panel_unit(column, codes, table, target)):
+    is_panel_unit = _is_panel_unit(column, codes, table, target)
+    if named and is_panel_unit:
+        return True
+    if not named and (_ORDERED_NAME.search(words) or not is_panel_unit):
         return False
     outcome = table.columns[target].values[~column.missing]
     return outcome.dtype.kind == "M" or not _trends_steadily(group, outcome.astype(float))
+
+
+def may_name_groups(column: Column) -> bool:
+    """Whether repeating whole numbers could be codes, whatever they are called. Only the errors can tell."""
+    words = _words(column.name)
+    if (column.values[:PROOF_ROWS] % 1 > 0).any() or _ORDERED_NAME.search(words):
+        return False
+    values = column.values[~column.missing]
+    codes, sizes = np.unique(values, return_counts=True)
+    if (codes % 1 > 0).any() or not FEWEST_GROUPS <= len(codes) <= REPEATING_SHARE * len(values):
+        return False
+    is_named = any(pattern.search(words) for pattern in (_SUBJECT_NAME, _ID_NAME, _CODE_NAME, _GROUP_NAME))
+    is_in_runs = (values[1:] == values[:-1]).mean() >= 0.5 > sizes.max() / len(values)
+    is_dealt_evenly = sizes.max() <= 2 * sizes.min() and np.ptp(codes) + 1 == len(codes)
+    return bool(is_named or is_in_runs or is_dealt_evenly)
 
 
 def is_unit_of(column: Column, predictor: Column) -> bool:

@@ -13,7 +13,8 @@ from reportgen.jobs.history import AUDIT_FILE, History, Run, report_file
 from reportgen.jobs.rendered import segment_path
 from reportgen.jobs.state import Attempt, JobState
 from reportgen.jobs.trends import Trend, trends
-from reportgen.render.compose.changes import moment, topics
+from reportgen.render.compose.changes import moment
+from reportgen.render.compose.findings import general_topics
 from reportgen.render.document import Badge, Document, Status
 from reportgen.render.files import write_atomically
 from reportgen.render.printable import printable
@@ -159,7 +160,9 @@ def _remark(wording: Wording, night: Run | Attempt, state: JobState) -> str:
         "standing": [concern.code for concern in night.concerns if not (concern.is_news or concern.muted)],
         "muted": [concern.code for concern in night.concerns if concern.muted],
     }
-    found = [wording.line(f"index.{kind}", topics=topics(wording, some)) for kind, some in codes.items() if some]
+    found = [
+        wording.line(f"index.{kind}", topics=general_topics(wording, some)) for kind, some in codes.items() if some
+    ]
     return " ".join([*night.faults, *found])
 
 

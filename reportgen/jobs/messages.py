@@ -6,9 +6,9 @@ from pathlib import Path
 from reportgen.jobs.config import Job
 from reportgen.jobs.history import Run, report_file
 from reportgen.jobs.state import Attempt, Message
-from reportgen.render.compose.changes import change_sentences, moment, topics
+from reportgen.render.compose.changes import change_sentences, moment
 from reportgen.render.compose.context import Context
-from reportgen.render.compose.findings import said, title_of
+from reportgen.render.compose.findings import general_topics, said, title_of
 from reportgen.render.document import plain
 from reportgen.render.printable import one_line
 from reportgen.render.wording import Wording
@@ -42,7 +42,11 @@ def run_message(job: Job, run: Run, audit: AuditRecord, folder: Path) -> Message
         return None
     context = Context.of(audit)
     wording, kind = context.wording, "failed" if run.faults else "news" if news else "quiet"
-    about = {"job": job.name, "when": moment(wording, run.started), "topics": topics(wording, (c.code for c in news))}
+    about = {
+        "job": job.name,
+        "when": moment(wording, run.started),
+        "topics": general_topics(wording, (c.code for c in news)),
+    }
     lines = [
         *run.faults,
         *_news(context, news),
@@ -59,7 +63,7 @@ def run_message(job: Job, run: Run, audit: AuditRecord, folder: Path) -> Message
 
 def _news(context: Context, news: list[Concern]) -> Iterator[str]:
     wording, codes = context.wording, list(dict.fromkeys(concern.code for concern in news))
-    for code, topic in zip(codes, topics(wording, codes), strict=True):
+    for code, topic in zip(codes, general_topics(wording, codes), strict=True):
         places = [concern.segment for concern in news if concern.code == code]
         if None in places:
             finding = next(finding for finding in context.audit.findings if finding.code == code)

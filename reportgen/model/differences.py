@@ -60,7 +60,8 @@ def with_changes(table: Table, changes: Changes, roles: Roles) -> Table:
         return table
     if not roles.time:
         raise ReportgenError("diff-needs-time")
-    placed = np.flatnonzero(~np.any([table.column(name).missing for name in roles.placing], axis=0))
+    placing = filter(None, (*roles.placing, roles.finer_time))
+    placed = np.flatnonzero(~np.any([table.column(name).missing for name in placing], axis=0))
     structure = RowStructure(table.take(placed), roles)
     moment, group = structure.moment, structure.group
     if not is_unique(moment if group is None else paired(group, moment)):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.data.roles import FEWEST_GROUPS, is_group_code, is_unit_of, period_rank
+from reportgen.data.roles import FEWEST_GROUPS, REPEATING_SHARE, is_group_code, is_unit_of, may_name_groups, period_rank
 from reportgen.data.table import Column, Table
 from reportgen.model.spec.terms import Formula
 from reportgen.model.structure import Roles, RowStructure, is_unique, paired, ranks
@@ -25,9 +25,11 @@ def with_evident_structure(roles: Roles, table: Table, formula: Formula) -> Role
     modelled = set(formula.predictors)
     unused = [c for c in free if c.name not in modelled and c.name not in roles.placing and _is_filled(c)]
     groups = [c.name for c in unused if _is_grouping(c, table, formula)][:_MOST_GROUPINGS]
-    roles = replace(roles, evident_groups=tuple(groups))
+    possible = [c.name for c in unused if c.kind == "numeric" and c.name not in groups and may_name_groups(c)]
+    roles = replace(roles, evident_groups=tuple(groups), possible_groups=tuple(possible[:_MOST_GROUPINGS]))
     if roles.time:
-        return roles
+        return replace(roles, finer_time=None) if roles.finer_time in formula.target.columns else roles
+    table = replace(table, columns={column.name: column for column in free})
     for column in sorted((c for c in free if _is_period(c) and c.name != roles.group), key=_coarseness):
         timed = replace(roles, evident_time=column.name, finer_time=finer_time(column, table))
         if _is_time_order(RowStructure(table, timed), column, column.name in modelled):
@@ -63,7 +65,7 @@ def _is_grouping(column: Column, table: Table, formula: Formula) -> bool:
 
 
 def _repeats(column: Column) -> bool:
-    return FEWEST_GROUPS <= len(np.unique(column.values)) <= len(column.values) / 2
+    return FEWEST_GROUPS <= len(np.unique(column.values)) <= REPEATING_SHARE * len(column.values)
 
 
 def _are_years(column: Column) -> bool:
@@ -75,7 +77,8 @@ def _is_period(column: Column) -> bool:
     if column.kind != "date" and period_rank(column.name) is None:
         return False
     if column.kind != "numeric" or _are_years(column):
-        return _is_filled(column) and sorts_by_time(column)
+        known = column.values[~column.missing]
+        return _is_filled(column) and sorts_by_time(column) and bool((known != known[0]).any())
     # A measured duration may be called time too, but it is not evenly spaced, nor does it rise with every row.
     values = column.values[~column.missing]
     if not (_is_filled(column) and (steps := np.diff(np.unique(values))).size):

@@ -22,6 +22,7 @@ class Roles:
     evident_time: str | None = None  # when --time was not given
     finer_time: str | None = None  # orders the rows of one time, as the month does those of a year
     evident_groups: tuple[str, ...] = ()
+    possible_groups: tuple[str, ...] = ()  # whole numbers that may be codes, or may be amounts
 
     @property
     def placing(self) -> list[str]:
@@ -67,6 +68,11 @@ class RowStructure:
         assert self.period is not None
         finer = self.roles.finer_time
         return paired(self.period, ranks(self.table.columns[finer])) if finer else self.period
+
+    @cached_property
+    def step(self) -> np.ndarray:
+        """Each row's place among the distinct moments."""
+        return np.unique(self.moment, return_inverse=True)[1] if self.roles.finer_time else self.moment
 
     @cached_property
     def series(self) -> str | None:

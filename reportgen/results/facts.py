@@ -90,6 +90,7 @@ class Confounder(Facts):
     before: Number  # as the model's effects are read: a difference, or a ratio
     after: Number
     p_after: Number
+    averaged: bool | None = None  # whether they are of the average slope of a curve
 
 
 class SharedTrend(Facts):

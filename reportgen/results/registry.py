@@ -130,7 +130,7 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     ),
     "confounding": FindingKind(
         facts=facts.Confounder,
-        variants=("default", "removed", "weakened"),
+        variants=("default", "removed", "weakened", "hidden"),
         coefficients="full",
         brings_in_column=("autocorrelation",),
         about_columns=True,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from reportgen.errors import Phrase
 from reportgen.results import FINDINGS, QUESTIONS, SEVERITIES, AuditRecord, Severity
+from reportgen.results.measurements.prediction import Overfit
 from reportgen.results.measurements.runs import Changes, Segment, Segments
 
 _RUNS_REMEMBERED = 14
@@ -74,6 +75,8 @@ def is_unreliable(audit: AuditRecord) -> bool:
     """For a cause that was not accepted. Predictions that merely fail to beat guessing count as `no-signal`."""
     unreliable = [question for question in QUESTIONS if getattr(audit.verdicts, question) == "unreliable"]
     causes = {code for question in unreliable for code in audit.verdict_causes[question] or ["no-signal"]}
+    if (scores := audit.measured(Overfit)) and not scores.beats_baseline:
+        causes.add("no-signal")
     return not causes.issubset(audit.options.get("mute", ()))
 
 

@@ -54,6 +54,9 @@ SKEWED = {"shapiro_p": 1e-5, "core_skew": 1.5}
 IN_TIME = {"time": "day", "tests": REJECTING, "breusch_godfrey_p": 1e-5}
 IN_PANEL = IN_TIME | {"autocorrelation": 0.9, "series": "firm"}
 GAP = {"train_score": 0.8, "judged_score": 0.6, "error_ratio": 2, "error_ratio_of_others": 2}
+HIDER = Adjustment(
+    name="c", coefficient="a", before=-1, after=9, kept_share=-9, p_before=0.4, p_after=1e-9, adjusted_p=1e-9
+)
 ON_TEST = {"test_rows": 99, "test_score": 0.2, "test_error_ratio": 3, "test_error_ratio_se": 0.2}
 CODES = [SuspectCode(name="a", text="-9", count=1, rows=[2])]
 UNPARSED = [UnparsedCells(name="a", count=1, rows=[2], values=["x"])]
@@ -243,6 +246,7 @@ CASES = [
     ("overfit", GAP | {"fold_kind": "grouped"}, ("overfit", "warning", "grouped")),
     ("overfit", GAP | {"error_ratio_of_others": 1}, ("overfit", "info", "one-row")),
     ("overfit", GAP | {"error_ratio": 1.2}, ("overfit", "info", "mild")),
+    ("confounding", {"columns": [HIDER]}, ("confounding", "warning", "hidden")),
     ("overfit", ON_TEST, ("overfit", "warning", "test")),
     ("overfit", ON_TEST | {"test_rows": 20}, "holds"),
     ("overfit", ON_TEST, "test"),

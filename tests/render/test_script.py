@@ -129,6 +129,13 @@ def test_models(structured, tmp_path, reproduce, options):
     assert_core_numbers(reproduce(audit), audit)
 
 
+def test_newey_west_over_years_and_months(frame, tmp_path, reproduce):
+    months = np.random.default_rng(2).permutation(ROWS)
+    path = saved(frame.assign(year=2000 + months // 12, month=1 + months % 12), tmp_path)
+    audit = reportgen.audit(path, formula="y ~ a", time="year", errors="hac")
+    assert_core_numbers(reproduce(audit), audit)
+
+
 @pytest.mark.parametrize("exposure", [None, "years"])
 @pytest.mark.parametrize(
     "options",

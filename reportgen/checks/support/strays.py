@@ -18,6 +18,7 @@ from reportgen.checks.support.powers import best_power
 from reportgen.checks.support.spread import is_uneven, strongest_driver
 from reportgen.model.solvers.fit import Fit, NotConverged
 from reportgen.model.solvers.trimmed import KEPT_SHARE, normal_scale, trimmed_residuals
+from reportgen.model.spec.coding import numbers
 from reportgen.study import Study
 
 _FEWEST_SPARE_ROWS = 6
@@ -27,6 +28,7 @@ _DETACHING_GAP = 0.6  # of a predictor's interquartile range
 _GAPS_TRIED = 4
 _DETACHED_LEVEL = 0.002
 _FEWEST_IN_A_CLUSTER = 3
+_AS_GOOD = 0.7  # of what a cluster's own coefficient would explain
 _CURVES_TRIED = 4
 _FEWEST_NEIGHBOURS = 8
 _FEWEST_IN_A_REGION = 20
@@ -127,12 +129,17 @@ def _standing_clear(study: Study, suspects: np.ndarray) -> tuple[np.ndarray, np.
 def _off_as_a_set(study: Study, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Far out, the rest predict too loosely to convict any one row, though a tight cluster convicts itself."""
     fit, marks = study.fit, np.isin(np.arange(len(study.design)), rows)
-    test = fit.test_added(*fit.gain_from_columns(1.0 * marks[:, None]))
+    gain, df = fit.gain_from_columns(1.0 * marks[:, None])
+    test = fit.test_added(gain, df)
     if not (test and len(rows) >= _FEWEST_IN_A_CLUSTER and test.p < study.settings.thresholds.stray_evidence / 10):
         return NO_ROWS, np.empty(0)
     distances = _distances_from_rest(fit, rows)[0]
     is_tight = np.ptp(distances) < np.abs(distances).min()
-    return (rows, distances) if is_tight else (NO_ROWS, np.empty(0))
+    # So does the far end of a curve that levels off, such as a high dose, and a log then serves as well.
+    values = (numbers(study.design.table.columns[name]) for name in lead_columns(study))
+    logs = (np.log(x if x.min() > 0 else x + 1) for x in values if x.min() >= 0)
+    is_log = is_tight and any(fit.gain_from_columns(log[:, None])[0] >= _AS_GOOD * gain for log in logs)
+    return (rows, distances) if is_tight and not is_log else (NO_ROWS, np.empty(0))
 
 
 def _detached(study: Study) -> list[np.ndarray]:

@@ -50,6 +50,11 @@ class Inference:
         """Of all the slopes together."""
         return self.test(self.fit.explained, np.eye(self.fit.rank)[:, self.fit.spec.first_slope :])
 
+    def se_of(self, weights: np.ndarray) -> np.ndarray:
+        """Of weighted sums of the coefficients, for weights of shape (k, p)."""
+        rows = weights @ self.fit.raw_whitener
+        return np.sqrt(np.sum((rows * self.fit.dispersion if self.meat is None else rows @ self.meat) * rows, axis=1))
+
     def p_values(self, statistics: np.ndarray) -> np.ndarray:
         return 2 * special.stdtr(self.df, -np.abs(statistics))
 
@@ -107,8 +112,8 @@ def infer(fit: Fit, errors: Errors, structure: RowStructure) -> Inference:
     df = np.inf if fit.family.fixed_dispersion else fit.df_residual
     if errors == "cluster" and (group := structure.group) is not None:
         return Inference(fit, errors, _clustered_meat(fit, group), int(group.max()))
-    if errors == "hac" and (period := structure.period) is not None:
-        return Inference(fit, errors, _serial_meat(fit, period), min(df, int(period.max())))
+    if errors == "hac" and structure.time:
+        return Inference(fit, errors, _serial_meat(fit, structure.step), min(df, int(structure.step.max())))
     return Inference(fit, "hc3", fit.hc3_meat, df) if errors == "hc3" else Inference(fit, "classic", None, df)
 
 

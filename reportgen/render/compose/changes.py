@@ -1,12 +1,12 @@
 """What changed since the last run of a scheduled job."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from typing import get_args
 
 from reportgen.render import numbers
 from reportgen.render.compose.context import Context
-from reportgen.render.compose.findings import callout
+from reportgen.render.compose.findings import callout, general_topics
 from reportgen.render.compose.tables import Cells, Figures, cells, worded_table
 from reportgen.render.document import Block, Bullets, Heading, Paragraph, Text
 from reportgen.render.wording import Wording, joined
@@ -18,10 +18,6 @@ _MOST_TOLD = 2
 def moment(wording: Wording, when: datetime) -> str:
     date = wording.line("report.date", year=when.year, month=when.month, day=when.day)
     return wording.line("jobs.moment", date=date, time=f"{when:%H:%M}")
-
-
-def topics(wording: Wording, codes: Iterable[str]) -> list[str]:
-    return [wording.phrase(f"findings.{code}.topic") for code in dict.fromkeys(codes)]
 
 
 def _last_run(wording: Wording, m: Changes) -> str:
@@ -50,7 +46,7 @@ def change_sentences(context: Context) -> list[Text]:
 def _findings(wording: Wording, m: Changes) -> Iterator[str]:
     for change in ("new", "worse", "resolved", "eased"):
         if codes := [row.name for row in m.findings if row.change == change]:
-            yield wording.phrase(f"changes.{change}", topics=topics(wording, codes))
+            yield wording.phrase(f"changes.{change}", topics=general_topics(wording, codes))
     if not m.findings:
         yield wording.phrase("changes.same-findings")
     if m.drift and not any(row.drifted for row in m.drift):

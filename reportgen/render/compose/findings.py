@@ -1,5 +1,7 @@
 """Findings in words: what was found, what follows from it, and what to do."""
 
+from collections.abc import Iterable
+
 from reportgen.render import numbers
 from reportgen.render.compose.charts import candidate_label
 from reportgen.render.compose.context import STATUS_OF_SEVERITY, Context
@@ -26,6 +28,11 @@ def topics(wording: Wording, audit: AuditRecord, codes: list[FindingCode]) -> li
     """As this audit's own findings of those codes name them."""
     found = {finding.code: finding for finding in reversed(audit.findings)}
     return [said(wording, found[c], "topic") if c in found else wording.phrase(f"findings.{c}.topic") for c in codes]
+
+
+def general_topics(wording: Wording, codes: Iterable[str]) -> list[str]:
+    """For the findings of another audit, which may be of another variant."""
+    return [wording.phrase(f"findings.{code}.topic") for code in dict.fromkeys(codes)]
 
 
 def by_cause(findings: list[Finding]) -> list[list[Finding]]:
@@ -87,7 +94,8 @@ def is_offered(context: Context, row: Remedy) -> bool:
 def _what_to_do(context: Context, story: list[Finding]) -> str:
     wording, head = context.wording, story[0]
     if _is_mended(context, head) and (mending := context.audit.measured(Mending)):
-        step = next((step for step in mending.steps if head.code in step.removes), None)
+        # A later step ends a warning only with the help of those before it.
+        step = next((step for step in mending.steps[:1] if head.code in step.removes), None)
         return wording.phrase("finding.mended", remedy=candidate_label(wording, step) if step else None)
     remedies = context.audit.measured(Remedies)
     # Bad values in the data come before any change to the model.

@@ -6,7 +6,7 @@ from reportgen.render import numbers
 from reportgen.render.compose.charts import candidate_label
 from reportgen.render.compose.commands import command, for_a_reader, with_this_look
 from reportgen.render.compose.context import Context
-from reportgen.render.compose.findings import topics
+from reportgen.render.compose.findings import general_topics, topics
 from reportgen.render.compose.tables import Cells, Figures, cells, worded_table
 from reportgen.render.document import Block, Bullets, Code, Paragraph, Text
 from reportgen.render.wording import Wording
@@ -30,8 +30,8 @@ def promise(context: Context, m: Mending) -> Text:
         "next.promise",
         steps=[candidate_label(wording, step) for step in m.steps],
         removes=topics(wording, context.audit, m.next_step.removes),
-        stays=topics(wording, context.audit, [code for code in mended.warnings if code in own.warnings]),
-        brings=topics(wording, context.audit, [code for code in mended.warnings if code not in own.warnings]),
+        stays=general_topics(wording, [code for code in mended.warnings if code in own.warnings]),
+        brings=general_topics(wording, [code for code in mended.warnings if code not in own.warnings]),
         doubtful=[
             name
             for step in m.steps
@@ -82,7 +82,7 @@ def _model_cells(context: Context, row: ModelOutcome) -> Cells:
         formula=formula,
         coefficients_verdict=wording.line(f"verdicts.words.{row.coefficients_verdict}"),
         predictions_verdict=wording.line(f"verdicts.words.{row.predictions_verdict}"),
-        warnings=topics(wording, context.audit, row.warnings) or wording.line("next.no-warnings"),
+        warnings=general_topics(wording, row.warnings) or wording.line("next.no-warnings"),
     )
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reportgen.render.compose.changes import changes_section, changes_summary, topics
+from reportgen.render.compose.changes import changes_section, changes_summary
 from reportgen.render.compose.context import STATUS_OF_SEVERITY, STATUS_OF_VERDICT, Context
+from reportgen.render.compose.findings import general_topics
 from reportgen.render.compose.tables import Cells, cells, worded_table
 from reportgen.render.document import Badge, Block, Bullets, Callout, Document, Figure, Heading, KeyFigures, Paragraph
 from reportgen.render.numbers import count, score
@@ -77,7 +78,7 @@ def _findings(context: Context, m: Segments) -> Iterator[Block]:
     by_code: dict[str, list[SegmentFinding]] = {}
     for row in sorted(m.findings, key=lambda row: row.severity != "critical"):
         by_code.setdefault(row.name, []).append(row)
-    for topic, rows in zip(topics(wording, by_code), by_code.values(), strict=True):
+    for topic, rows in zip(general_topics(wording, by_code), by_code.values(), strict=True):
         where = wording.phrase(
             "segments.found-in",
             segments=[row.segment for row in rows],

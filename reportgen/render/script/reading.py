@@ -8,6 +8,7 @@ from typing import Any
 
 from reportgen.render.script.fitting import arithmetic
 from reportgen.results import AuditRecord, ColumnSummary, Note, Source
+from reportgen.results.measurements.residuals import Independence
 from reportgen.settings import options_in
 
 _BLANK = "(blank)"
@@ -26,6 +27,8 @@ def reading_values(audit: AuditRecord) -> dict[str, Any]:
     source, model = audit.data.source, audit.model
     segment = next((note.params for note in audit.data.reading if note.code == "segment"), {})
     structure = {role: _column_given_as(role, audit) for role in ("time", "group")}
+    independence = audit.measured(Independence) if audit.options.get("errors") == "hac" else None
+    structure["finer_time"] = independence.finer_time if independence else None
     wanted = {*model.target.columns, *model.predictors, model.exposure, segment.get("column"), *structure.values()}
     changes = [note.params for note in audit.data.reading if note.code == "changes"]
     wanted = wanted.union(*(c["columns"] + c["order"] for c in changes)) - {change["name"] for change in changes}

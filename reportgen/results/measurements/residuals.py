@@ -133,6 +133,7 @@ class Independence(Measurement):
     group_given: bool | None = None
     groups: int | None = None
     intraclass_correlation: OptionalNumber = None
+    design_effect: OptionalNumber = None  # how many times that likeness understates a slope's variance
     group_p: OptionalNumber = None  # after allowing for the columns tried
     rows: int | None = None
     tests: list[TestRow]
@@ -178,6 +179,8 @@ class Adjustment(Row):
     before: Number  # as the model's effects are read: a difference, or a ratio
     after: Number
     kept_share: Number  # of the coefficient; below zero where its sign changes
+    averaged: bool | None = None  # whether it is the average slope of a curve
+    p_before: OptionalNumber = None
     p_after: Number
     adjusted_p: Number  # of the change, allowing for the search
 
