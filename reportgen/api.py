@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Never, Self
 
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     import matplotlib.figure
     import pandas as pd
 
+    from reportgen.data.table import Table
+    from reportgen.model.estimator import UserModel
     from reportgen.pipeline import Observer
 
 PathLike = str | os.PathLike[str]
@@ -149,10 +151,8 @@ class Audit(AuditRecord):
 
     def __repr__(self) -> str:
         codes = ", ".join(finding.code for finding in self.findings if finding.reaches("warning")) or "none"
-        return (
-            f"<Audit of {self.model.target.name}: coefficients {self.verdicts.coefficients}, "
-            f"predictions {self.verdicts.predictions}; warnings: {codes}>"
-        )
+        verdicts = ", ".join(f"{question} {getattr(self.verdicts, question)}" for question in self.questions)
+        return f"<Audit of {self.model.target.name}: {verdicts}; warnings: {codes}>"
 
 
 def write_reports(audit: Audit, paths: Iterable[PathLike], report_options: Mapping[str, Any]) -> list[str]:
@@ -178,10 +178,12 @@ def _offer(name: str, choices: Collection[str]) -> Phrase | None:
 
 
 def audit(
-    data: "PathLike | pd.DataFrame",
+    data: "PathLike | pd.DataFrame | Any",
     target: str | None = None,
     *,
     formula: str | None = None,
+    predictions: str | None = None,
+    model: Any = None,
     drop: str | Iterable[str] = (),
     categorical: str | Iterable[str] = (),
     keep_blanks: bool = False,
@@ -197,7 +199,7 @@ def audit(
     folds: int = 10,
     seed: int = 0,
     holdout: float | None = None,
-    test: "PathLike | pd.DataFrame | None" = None,
+    test: "PathLike | pd.DataFrame | Any" = None,
     alpha: float = 0.05,
     thorough: bool = False,
     sheet: str | None = None,
@@ -225,9 +227,11 @@ def audit(
     RuntimeWarning, and keeps its traceback as `checks[NAME].traceback`.
 
     Args:
-        data: A DataFrame, a file, or a database URL with `query`.
+        data: A frame (pandas, polars or Arrow), a file, a database URL with `query`, or a fitted statsmodels result.
         target: The column to explain; the other usable columns predict it.
         formula: In place of `target`, an R-style formula such as "y ~ a + log(b)".
+        predictions: A column of predictions of `target`, to be judged as they are, with no fit.
+        model: A scikit-learn estimator or Pipeline to audit in place of a regression. Only clones of it are fitted.
         drop: Columns to leave out.
         categorical: Columns to treat as categories.
         keep_blanks: With `formula`, make a blank category a level, as `target` does.
@@ -242,8 +246,8 @@ def audit(
         id: The column that names rows in the report.
         folds: Cross-validation folds.
         seed: For folds and samples.
-        holdout: Also refit without this share of the rows, and score on it.
-        test: Also score on this file or DataFrame.
+        holdout: Also refit without this share of the rows, and judge the predictions on it.
+        test: Judge the predictions on this file or frame.
         alpha: The significance level of tests and intervals.
         thorough: Try more models, on every row and column.
         sheet: The sheet of a workbook.
@@ -270,10 +274,9 @@ def audit(
     options = dict(locals())
     del options["data"], options["misspelt"]
     with entry_point(lang):
-        settings, test_frame = parse_keywords(options | misspelt)
-        if settings.by:
+        if by:
             raise ReportgenError("by-needs-audit-by")
-        result = run_audit(data, settings, test=test_frame)
+        result = read_call(data, options | misspelt).examine()
     warn_of_failed_checks(result)
     return result
 
@@ -286,23 +289,46 @@ def warn_of_failed_checks(result: AuditRecord) -> None:
             warnings.warn(message.worded(result.options.get("lang", "en")), RuntimeWarning, stacklevel=3)
 
 
-def parse_keywords(options: dict[str, Any]) -> "tuple[Settings, pd.DataFrame | None]":
-    """The settings, and the `test` table if it is a DataFrame, which settings can only name."""
-    if hasattr(options.get("test"), "columns") or hasattr(options.get("test"), "__arrow_c_stream__"):
-        return Settings.parse(options | {"test": A_FRAME}), options["test"]
-    return Settings.parse(options), None
+@dataclass(frozen=True)
+class Call:
+    """One audit's table and settings, and the objects that settings can only name."""
+
+    table: "Table"
+    settings: Settings
+    test: object = None
+    model: "UserModel | None" = None
+
+    def examine(self, observer: "Observer | None" = None) -> Audit:
+        from reportgen.pipeline import examine
+
+        return Audit.of(examine(self.table, self.settings, observer, self.test, self.model))
+
+    @classmethod
+    def of(cls, data: object, settings: Settings) -> Self:
+        from reportgen.data.reading import read_table
+
+        return cls(read_table(data, settings), settings)
 
 
-def run_audit(
-    data: "PathLike | pd.DataFrame",
-    settings: Settings,
-    observer: "Observer | None" = None,
-    test: "pd.DataFrame | None" = None,
-) -> Audit:
-    from reportgen.data.reading import read_table
-    from reportgen.pipeline import examine
+def read_call(data: object, keywords: Mapping[str, Any]) -> Call:
+    """From Python's arguments. A statsmodels result sets the options that they leave at their defaults."""
+    from reportgen.data.frames import as_arrow, is_frame, is_stream
+    from reportgen.from_statsmodels import is_result, translate
+    from reportgen.model.prepare_outside import user_model
 
-    return Audit.of(examine(read_table(data, settings), settings, observer, test))
+    options = dict(keywords)
+    estimator, test = options.pop("model", None), options["test"] if is_frame(options.get("test")) else None
+    options |= {} if test is None else {"test": A_FRAME}
+    data, test = (as_arrow(each) if is_stream(each) else each for each in (data, test))  # which can be read only once
+    if is_result(data):
+        result = translate(data)
+        given = {name: value for name, value in options.items() if value is not None}
+        given = given if given.get("errors") != "classic" else given | {"errors": result.options.get("errors")}
+        own = {name: value for name, value in result.options.items() if name != "formula" or "target" not in given}
+        call = Call(result.table, Settings.parse(own | given))
+    else:
+        call = Call.of(data, Settings.parse(options))
+    return replace(call, test=test, model=None if estimator is None else user_model(estimator, data, call.table))
 
 
 def load(path: PathLike) -> Audit:

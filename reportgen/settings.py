@@ -24,6 +24,7 @@ class Settings:
 
     target: str | None = _option("Model", "The column to explain; the other usable columns predict it.", "COLUMN")
     formula: str | None = _option("Model", "An R-style formula, such as 'y ~ a + log(b)'.", "FORMULA")
+    predictions: str | None = _option("Model", "Judge this column of predictions as they are, with no fit.", "COLUMN")
     drop: tuple[str, ...] = _option("Model", "Leave a column out.", "COLUMN", ())
     categorical: tuple[str, ...] = _option("Model", "Treat a column as categories.", "COLUMN", ())
     keep_blanks: bool = _option(
@@ -44,8 +45,8 @@ class Settings:
 
     folds: int = _option("Validation", "Cross-validation folds.", "N", 10)
     seed: int = _option("Validation", "Seed for folds and samples.", "N", 0)
-    holdout: float | None = _option("Validation", "Also refit without this share of rows, and score on it.", "FRACTION")
-    test: str | None = _option("Validation", "Also score on this table.", "FILE")
+    holdout: float | None = _option("Validation", "Also refit without this share of rows, and judge on it.", "FRACTION")
+    test: str | None = _option("Validation", "Judge the predictions on this table.", "FILE")
     alpha: float = _option("Validation", "Significance level for tests and intervals.", "LEVEL", 0.05)
     thorough: bool = _option("Validation", "Try more models, on every row and column.", default=False)
 
@@ -91,8 +92,20 @@ class Settings:
             raise ReportgenError("hac-needs-time")
         if self.target and self.formula:
             raise ReportgenError("target-and-formula")
+        if self.predictions:
+            self._require_unset(("formula", "reduced", "errors", "holdout", "test"), "--predictions")
+            if not self.target:
+                raise ReportgenError("predictions-need-target")
         for code in self.mute:
             require_finding_code(code)
+
+    def require_without_coefficients(self, given: str) -> None:
+        """For a model that can only be refitted."""
+        self._require_unset(("predictions", "reduced", "errors", "exposure"), given)
+
+    def _require_unset(self, names: tuple[str, ...], given: str) -> None:
+        if clash := next((name for name in names if name in self.changed()), None):
+            raise ReportgenError("options-clash", given=given, option=flag_of(clash))
 
     @classmethod
     def parse(cls, options: Mapping[str, Any]) -> Self:

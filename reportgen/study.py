@@ -12,6 +12,7 @@ from reportgen.explore.exploration import Exploration
 from reportgen.explore.sample import sample_rows
 from reportgen.model.design import Design
 from reportgen.model.estimates import FittedModel
+from reportgen.model.estimator import Estimator
 from reportgen.model.families import Family
 from reportgen.model.overlap import Overlap
 from reportgen.model.prepare import Inputs
@@ -23,18 +24,20 @@ from reportgen.model.solvers.likelihood import LikelihoodFit
 from reportgen.model.spec.model_spec import ModelSpec
 from reportgen.model.spec.terms import Formula
 from reportgen.model.structure import Roles, RowStructure
-from reportgen.model.validation.cross_validation import CrossValidation
+from reportgen.model.validation.cross_validation import CrossValidation, EstimatorValidation, Validation
 from reportgen.model.validation.folds import Folds, make_folds
+from reportgen.model.validation.scores import Scorer, make_scorer
 from reportgen.settings import Settings
 
 Part = TypeVar("Part")
 
 
 class Access(IntEnum):
-    """How much of a model can be seen. The higher level includes the lower."""
+    """How much of a model can be seen. A higher level includes the lower ones."""
 
     PREDICTIONS = 1  # the table, and a prediction for each row that was made without it
-    COEFFICIENTS = 2  # the fit itself, which can also be made again on other rows
+    REFITTING = 2  # a model that can be fitted again to other rows
+    COEFFICIENTS = 3  # the fit itself
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Study:
     settings: Settings
     roles: Roles
     inputs: Inputs | None = None  # None for a model that is only being tried
-    given_predictions: np.ndarray | None = None  # to be judged as they are, with no fit
+    estimator: Estimator | None = None  # the user's own, in place of a regression
     given_folds: Folds | None = None
     is_large: bool = False  # sampled, though its folds are given
     rehearsal: bool = False  # of a command that is only being tried, though it has its own inputs
@@ -90,15 +93,19 @@ class Study:
 
     @property
     def access(self) -> Access:
-        return Access.COEFFICIENTS if self.given_predictions is None else Access.PREDICTIONS
+        if self.inputs and self.inputs.given:
+            return Access.PREDICTIONS
+        return Access.REFITTING if self.estimator else Access.COEFFICIENTS
 
     @property
-    def held_out(self) -> tuple[np.ndarray, np.ndarray]:
-        """Outcomes, and their predictions by a model that had not seen them."""
-        if self.given_predictions is not None:
-            return self.design.y, self.given_predictions
-        tested = self.validation.scorer.tested
-        return self.design.y[tested], self.validation.out_of_fold[tested]
+    def own_means(self) -> np.ndarray:
+        """Each row as predicted by the model that was fitted to them all."""
+        return self.estimator.fitted if self.estimator else self.fit.fitted
+
+    @cached_property
+    def as_regression(self) -> "Study":
+        """The plain regression on an estimator's columns, rows and folds."""
+        return Study(self.design, self.settings, self.roles, given_folds=self.folds, is_large=True)
 
     @cached_property
     def structure(self) -> RowStructure:
@@ -152,7 +159,16 @@ class Study:
 
     @cached_property
     def validation(self) -> CrossValidation:
-        return CrossValidation(self.fit)
+        return CrossValidation(self._scorer, self.fit)
+
+    @cached_property
+    def folded(self) -> Validation:
+        """The cross-validation of whichever model is audited."""
+        return EstimatorValidation(self._scorer, self.estimator) if self.estimator else self.validation
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return make_scorer(self.design.response, self.family, self.folds)
 
     @cached_property
     def _subsample(self) -> "Study | None":

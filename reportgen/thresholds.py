@@ -96,7 +96,15 @@ class Thresholds:
     sure_overfit_ratio: float = 2
     mild_overfit_ratio: float = 1.15
     critical_overfit_share: float = 0.5  # of the training score's lead over guessing, lost on unseen rows
-    test_rows: float = 30
+    test_rows: float = 30  # on fewer, a score is too noisy to decide a verdict
+    test_events: float = 5
+    new_data_evidence: float = 0.005  # for each way in which predictions can fail on new rows
+    new_error_ratio: float = 1.5  # of the mean losses
+    link_kept: float = 0.75  # of the calibration slope, or of the AUC's lead over a half
+    level_shift: float = 0.5  # in typical errors
+    level_ratio: float = 1.5  # of odds or rates
+    segment_error_ratio: float = 2
+    calibration_share: float = 0.1  # of the squared error
     weak_r2: float = 0.2
     weak_auc: float = 0.65
     strong_score: float = 0.9  # from here on, a wrong shape leaves the predictions usable

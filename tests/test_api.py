@@ -86,9 +86,12 @@ def test_a_threshold_can_be_moved():
 
 def test_the_signature_and_docstring_keep_step_with_the_settings():
     _, *parameters, _ = inspect.signature(reportgen.audit).parameters.values()
-    names = [option.name for option in fields(Settings)]
+    names = ["model", *(option.name for option in fields(Settings))]
     assert sorted(parameter.name for parameter in parameters) == sorted(names)
-    assert Settings.parse({parameter.name: parameter.default for parameter in parameters}) == Settings()
+    assert (
+        Settings.parse({parameter.name: parameter.default for parameter in parameters if parameter.name != "model"})
+        == Settings()
+    )
     assert sorted(re.findall(r"^    ([a-z_]+): ", inspect.getdoc(reportgen.audit), re.M)) == sorted(["data", *names])
     assert set(inspect.signature(reportgen.audit_by).parameters) > {*names, "workers", "scheduler"}
 

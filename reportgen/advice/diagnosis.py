@@ -6,11 +6,17 @@ from functools import partial
 
 from reportgen.advice.second_look import behind_the_shape, with_random_folds_doubted
 from reportgen.advice.sensitivity import assess_sensitivity
-from reportgen.advice.size import conclude_size, confirm_overfit, needs_rivals, without_chance_faintness
+from reportgen.advice.size import (
+    conclude_size,
+    confirm_overfit,
+    needs_rivals,
+    without_chance_faintness,
+    without_faded_signal,
+)
 from reportgen.advice.verdicts import answered_by_errors
 from reportgen.checks import complexity
 from reportgen.checks.base import Outcome, assess, guarded
-from reportgen.checks.battery import BATTERY
+from reportgen.checks.battery import battery_for
 from reportgen.errors import ReportgenError
 from reportgen.model.prepare import prepare
 from reportgen.results import CheckResult, Finding, FindingCode, measured
@@ -54,12 +60,13 @@ def diagnose(study: Study, listener: Listener | None = None) -> Diagnosis:
         if listener:
             listener(name, outcome.result)
 
-    for check in BATTERY:
+    for check in battery_for(study):
         if study.is_reported or (check.can_warn and (check is not complexity.CHECK or needs_rivals(study, findings))):
             run(check.name, partial(assess, check, study, charts=study.is_reported))
     findings[:] = [_allowing_for_errors(f, study.settings) for f in as_plain(behind_the_shape(study, checks, findings))]
     findings[:] = confirm_overfit(findings, checks, study.settings.thresholds)
     findings[:] = without_chance_faintness(findings, checks, study.settings.thresholds)
+    findings[:] = without_faded_signal(findings, checks)
     checks["overfit"] = with_random_folds_doubted(checks["overfit"], findings)
     if "complexity" in checks:
         checks["complexity"] = conclude_size(checks["complexity"], findings, study.settings.thresholds)

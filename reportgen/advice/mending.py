@@ -22,6 +22,7 @@ from reportgen.checks.base import Outcome
 from reportgen.results import FINDING_CODES, FINDINGS, CheckResult, Finding, FindingCode, Note, measured
 from reportgen.results.measurements.advice import CoefficientPair, Mending, ModelOutcome, NextStep, Remedy, Step
 from reportgen.results.measurements.fit import FitSummary
+from reportgen.results.measurements.scoring import Scoring
 from reportgen.results.storage import as_plain
 from reportgen.settings import Settings, command_words
 from reportgen.study import Study
@@ -178,7 +179,7 @@ def _in_order(codes: set[FindingCode]) -> list[FindingCode]:
 
 def mend(diagnosis: Diagnosis) -> Outcome:
     study = diagnosis.study
-    if reason := needs.a_solution(study):
+    if reason := needs.coefficients(study):
         return Outcome.skipped(reason)
     search = _Search(diagnosis, diagnosis, _THOROUGH_BUDGET if study.settings.thorough else _BUDGET)
     # Any change would be fitted to the codes, so they are to be settled first.
@@ -194,7 +195,7 @@ def _compared(search: _Search) -> Mending:
     settings = as_plain(end.study.settings.changed())
     if end.study.inputs and end.study.inputs.test_frame is not None:
         del settings["test"]  # the caller has it, and no name would find it
-    stays = _in_order(set(end.warnings))
+    stays, same_target = _in_order(set(end.warnings)), start.study.spec.target == end.study.spec.target
     return Mending(
         next_step=NextStep(
             options=command_words({name: value for name, value in settings.items() if name != "thresholds"}),
@@ -210,7 +211,7 @@ def _compared(search: _Search) -> Mending:
         comparable=comparable,
         finished=search.finished or not stays,
         steps=[replace(step, removes=[code for code in step.removes if code not in stays]) for step in search.steps],
-        models=[_outcome("current", start, before), _outcome("mended", end, after)],
+        models=[_outcome("current", start, before, same_target), _outcome("mended", end, after, same_target)],
         coefficients=_coefficients(start, end),
     )
 
@@ -224,13 +225,15 @@ def _scores(start: Study, end: Study) -> tuple[float, float, bool]:
     return start.validation.score.value, end.validation.score.value, start.spec.target == end.spec.target
 
 
-def _outcome(name: str, diagnosis: Diagnosis, score: float) -> ModelOutcome:
+def _outcome(name: str, diagnosis: Diagnosis, score: float, same_target: bool) -> ModelOutcome:
+    scoring = measured(diagnosis.checks, Scoring)
     verdicts = give_verdicts(diagnosis.findings, diagnosis.checks, diagnosis.study.settings.thresholds)[0]
     return ModelOutcome(
         name=name,
         formula=diagnosis.study.spec.formula.name,
         rows=len(diagnosis.study.design),
         cv_score=score,
+        new_score=scoring.score if scoring and scoring.is_new and same_target else None,
         coefficients_verdict=verdicts.coefficients,
         predictions_verdict=verdicts.predictions,
         warnings=_in_order(set(diagnosis.warnings)),

@@ -7,6 +7,7 @@ import numpy as np
 from reportgen.advice.adoption import adopted, change_to, merged, rows_regained
 from reportgen.advice.candidate import Candidate
 from reportgen.advice.diagnosis import Diagnosis, diagnose_under
+from reportgen.advice.on_new_rows import on_new_rows
 from reportgen.advice.penalties import PENALISED, coefficient_table, paths_chart, penalised
 from reportgen.advice.reframing import honest_folds
 from reportgen.advice.trials import Round
@@ -25,7 +26,7 @@ def first_round(diagnosis: Diagnosis) -> Round:
 
 
 def try_remedies(diagnosis: Diagnosis) -> Outcome:
-    if reason := needs.a_solution(diagnosis.study):
+    if reason := needs.coefficients(diagnosis.study):
         return Outcome.skipped(reason)
     # Random folds would favour whatever best memorises related rows.
     folds = honest_folds(diagnosis)
@@ -37,7 +38,7 @@ def try_remedies(diagnosis: Diagnosis) -> Outcome:
         return Outcome.skipped(Note("nothing-to-try"))
 
     def row_of(candidate: Candidate) -> Remedy:
-        row = turn.tried(candidate)
+        row = on_new_rows(turn.tried(candidate), candidate, study, turn.warnings.get("fails-on-new-data"))
         if candidate.study is None:
             return row
         formula = candidate.study.spec.formula
@@ -47,7 +48,8 @@ def try_remedies(diagnosis: Diagnosis) -> Outcome:
 
     sample = study.sample
     tried = thread_map(row_of, candidates, sample.design.matrix.size)
-    current, best = turn.scored(Candidate.of(sample, "current", (), RemedyDetails())), turn.best(tried)
+    unchanged = Candidate.of(sample, "current", (), RemedyDetails())
+    current, best = on_new_rows(turn.scored(unchanged), unchanged, study, None), turn.best(tried)
     measurement = Remedies(
         recommended=best.name if best else None,
         rows=len(sample.design),

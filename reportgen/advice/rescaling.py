@@ -54,32 +54,37 @@ def _spanning_powers(study: Study) -> list[str]:
     ]
 
 
+def function_between(origin: Study, variant: Study) -> str | None:
+    """The one that takes the origin's target to the variant's; None where they are on one scale."""
+    own, theirs = origin.spec.target.factor, variant.spec.target.factor
+    return None if own == theirs else next(f for f, text in _TEMPLATES.items() if factor_of(text, own.name) == theirs)
+
+
 def score_as(origin: Study, variant: Study) -> Score:
     """A model on the same rows and folds, scored as the origin is: by its measure, on its target's scale."""
-    own, theirs = origin.spec.target, variant.spec.target
-    if own == theirs:
+    if origin.spec.target == variant.spec.target:
         return variant.validation.score
-    if own.factor == theirs.factor:
+    if (function := function_between(origin, variant)) is None:
         return origin.validation.scorer(variant.validation.out_of_fold)
-    function = next(f for f, template in _TEMPLATES.items() if factor_of(template, own.factor.name) == theirs.factor)
-    return variant.once("smeared", lambda: origin.validation.scorer(_smeared(variant, function)))
+    return variant.once("smeared", lambda: origin.validation.scorer(_smeared_out_of_fold(variant, function)))
 
 
-def _smeared(variant: Study, function: str) -> np.ndarray:
-    """Out-of-fold predictions on the original scale, by Duan's (1983) smearing over each fold's training rows.
-
-    For the inverse g of the function, that is the mean of g(prediction + e) over the training residuals e.
-    """
+def _smeared_out_of_fold(variant: Study, function: str) -> np.ndarray:
     folds, y, by_fold = variant.folds, variant.design.y, []
     for split, predicted in zip(folds.outer, variant.validation.predictions, strict=True):
         trained = folds.mask(split.train)
-        errors, held_out = (y - predicted)[trained], predicted[folds.mask(split.test)]
-        if function == "sqrt":
-            by_fold.append(held_out**2 + 2 * held_out * errors.mean() + np.mean(errors**2))
-        elif function == "reciprocal":
-            # Near zero the inverse has no mean, so nothing beyond the largest target seen is predicted.
-            spread = held_out[:, None] + np.quantile(errors, _RESIDUAL_QUANTILES)
-            by_fold.append(np.mean(1 / np.maximum(spread, y[trained].min()), axis=1))
-        else:
-            by_fold.append(np.exp(np.minimum(held_out, 300)) * np.exp(errors).mean() - (function == "log1p"))
+        by_fold.append(smeared(predicted[folds.mask(split.test)], (y - predicted)[trained], function, y[trained].min()))
     return variant.validation.scorer.gather(by_fold)
+
+
+def smeared(predicted: np.ndarray, errors: np.ndarray, function: str, lowest: float) -> np.ndarray:
+    """Predictions on the original scale, by Duan's (1983) smearing.
+
+    For the inverse g of the function, that is the mean of g(prediction + e) over the training residuals e.
+    """
+    if function == "sqrt":
+        return predicted**2 + 2 * predicted * errors.mean() + np.mean(errors**2)
+    if function == "reciprocal":
+        # Near zero the inverse has no mean, so nothing beyond the largest target seen is predicted.
+        return np.mean(1 / np.maximum(predicted[:, None] + np.quantile(errors, _RESIDUAL_QUANTILES), lowest), axis=1)
+    return np.exp(np.minimum(predicted, 300)) * np.exp(errors).mean() - (function == "log1p")

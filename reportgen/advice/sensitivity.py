@@ -35,7 +35,7 @@ class _Tested:
 
 
 def assess_sensitivity(study: Study, findings: list[Finding]) -> Outcome:
-    if reason := needs.a_solution(study):
+    if reason := needs.coefficients(study):
         return Outcome.skipped(reason)
     by_fold = study.fit.in_data_units(study.validation.coefficients)
     collinear = study.overlap.groups(study.settings.thresholds)

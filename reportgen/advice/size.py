@@ -6,14 +6,16 @@ import numpy as np
 
 from reportgen.checks.base import remark
 from reportgen.checks.complexity import shows_signal
+from reportgen.model.families import FAMILIES
 from reportgen.results import CheckResult, Finding, Note, measured
 from reportgen.results.facts import ScoreGap
 from reportgen.results.measurements.prediction import Complexity, Conclusion, Overfit, RivalModel
+from reportgen.results.measurements.scoring import Scoring
 from reportgen.study import Study
 from reportgen.thresholds import Thresholds
 
 _FLEXIBLE = ("tree", "tree_by_leaf", "tree_pruned", "polynomial")
-_SPARING = ("forward", "backward")
+_SPARING = ("forward", "backward", *FAMILIES)  # a plain regression is an estimator's rival
 
 
 def _decisive_winner(rows: list[RivalModel], names: tuple[str, ...], limits: Thresholds) -> RivalModel | None:
@@ -37,13 +39,19 @@ def confirm_overfit(findings: list[Finding], checks: dict[str, CheckResult], lim
     if alone := next((f.params for f in findings if (f.code, f.variant) == ("influential-rows", "alone")), None):
         return [_laid_to(alone["labels"][0], f) if f.code == "overfit" else f for f in findings]
     rivals = complexity.models if (complexity := measured(checks, Complexity)) else []
-    harmful = _decisive_winner(rivals, _SPARING, limits) or any(f.code == "miscalibration" for f in findings)
+    is_own_fit = not ((scores := measured(checks, Overfit)) and scores.of_estimator)
+    is_miscalibrated = any(f.code == "miscalibration" for f in findings) and not _has_new_rows(checks)
+    harmful = _decisive_winner(rivals, _SPARING, limits) or (is_own_fit and is_miscalibrated)
     return [
         replace(f, severity="warning", variant="default")
         if harmful and (f.code, f.variant) == ("overfit", "mild")
         else f
         for f in findings
     ]
+
+
+def _has_new_rows(checks: dict[str, CheckResult]) -> bool:
+    return (scoring := measured(checks, Scoring)) is not None and scoring.is_new
 
 
 def without_chance_faintness(
@@ -53,6 +61,15 @@ def without_chance_faintness(
     scores = measured(checks, Overfit)
     predicts = scores is not None and scores.beats_baseline and not scores.is_weak(limits)
     return [f for f in findings if not (predicts and (f.code, f.variant) == ("no-signal", "faint"))]
+
+
+def without_faded_signal(findings: list[Finding], checks: dict[str, CheckResult]) -> list[Finding]:
+    """Folds that follow time score only the later rows. A link that the earlier ones show is not "no signal"."""
+    if not ((scoring := measured(checks, Scoring)) and scoring.held_earlier):
+        return findings
+    if any(finding.code == "fails-on-new-data" for finding in findings):
+        return [finding for finding in findings if finding.code != "no-signal"]
+    return [replace(f, severity="info", variant="faint") if f.code == "no-signal" else f for f in findings]
 
 
 def _laid_to(row: str, overfit: Finding) -> Finding:
@@ -74,6 +91,8 @@ def _conclusion(m: Complexity, findings: list[Finding], limits: Thresholds) -> t
     other = _decisive_winner(m.models, ("baseline", "polynomial", *_SPARING), limits)
     if any(finding.code == "no-signal" for finding in findings):
         return "no_signal", remark("no-signal")
+    if "fails-on-new-data" in warned and m.lift <= m.lift_se:
+        return "faded", remark("faded")
     if "leakage" in warned:
         return "unknown", remark("leaking")
     if warned.get("influential-rows") in ("together", "alone"):
@@ -84,6 +103,8 @@ def _conclusion(m: Complexity, findings: list[Finding], limits: Thresholds) -> t
         return "too_simple", remark("too-simple", winner=flexible.name, score=flexible.cv_score)
     if warned.keys() & {"nonlinearity", "interaction"}:
         return "too_simple", remark("too-straight")
+    if m.best_leaves is None and m.lift > 0:
+        return ("misshapen", remark("loses-to-regression")) if other else ("about_right", remark("holds-its-own"))
     if other and other.name in _SPARING:
         return "too_complex", remark("too-complex")
     if other or m.lift <= 0:

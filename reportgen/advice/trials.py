@@ -3,30 +3,37 @@
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from reportgen.advice import pruning, rescaling, reshaping
 from reportgen.advice.candidate import Candidate
 from reportgen.advice.diagnosis import Warnings
 from reportgen.advice.penalties import PENALISED, after_penalty
 from reportgen.advice.verdicts import answered_by_errors
-from reportgen.checks import influence
-from reportgen.checks.base import findings_of
+from reportgen.checks import classification, influence
+from reportgen.checks.base import Check, findings_of
 from reportgen.checks.battery import BATTERY
 from reportgen.model.solvers.fit import NotConverged
 from reportgen.model.validation.scores import Score
 from reportgen.results import FINDINGS, Finding, FindingCode
 from reportgen.results.facts import NamedRows, Product
 from reportgen.results.measurements.advice import Remedy, SettingsChange
+from reportgen.settings import Settings
 from reportgen.study import Study
 
-_MODEL_CHECKS = {check.name: check for check in BATTERY if check.judges_remedies}
 _CALL_FOR_ANOTHER_SCALE = set(rescaling.OF_THE_TARGET) - {"overfit"}
+
+
+def _checks_of_a_trial(settings: Settings) -> dict[str, Check[Any]]:
+    """With new rows, calibration is judged on those, which a model that is only being tried does not have."""
+    on_new_rows = (classification.CHECK,) if settings.test or settings.holdout else ()
+    return {check.name: check for check in BATTERY if check.judges_remedies and check not in on_new_rows}
 
 
 def warnings_of(study: Study) -> Warnings:
     """Of a model that is only being tried."""
     try:
-        findings = [finding for check in _MODEL_CHECKS.values() for finding in findings_of(check, study)]
+        findings = [f for check in _checks_of_a_trial(study.settings).values() for f in findings_of(check, study)]
     except NotConverged:
         findings = [Finding("not-converged", "critical")]
     standing = (f for f in findings if f.reaches("warning") and not answered_by_errors(f, study.settings))
@@ -108,7 +115,8 @@ class Round:
 
     @cached_property
     def _checked(self) -> set[FindingCode]:
-        return {code for code, finding in self.warnings.items() if finding.check in _MODEL_CHECKS}
+        checks = _checks_of_a_trial(self.study.settings)
+        return {code for code, finding in self.warnings.items() if finding.check in checks}
 
     def tried(self, candidate: Candidate) -> Remedy:
         """Its row, with the checks run again on it."""

@@ -3,8 +3,8 @@
 import math
 from dataclasses import replace
 
-from reportgen.results import FINDING_CODES, SEVERITIES, CheckResult, Finding, FindingCode, Verdict, Verdicts, measured
-from reportgen.results.measurements.prediction import Overfit
+from reportgen.results import FINDING_CODES, SEVERITIES, CheckResult, Finding, FindingCode, Verdict, Verdicts
+from reportgen.results.headline import prediction_score
 from reportgen.results.registry import Question, Weight
 from reportgen.settings import Settings
 from reportgen.thresholds import Thresholds
@@ -57,11 +57,11 @@ def give_verdicts(
 ) -> tuple[Verdicts, dict[Question, list[FindingCode]]]:
     """The verdicts, and the findings behind each. A failed check never leaves one sound."""
     a_check_failed = any(check.status == "failed" for check in checks.values())
-    warnings, scores = [finding for finding in findings if finding.reaches("warning")], measured(checks, Overfit)
+    warnings, scores = [finding for finding in findings if finding.reaches("warning")], prediction_score(checks, limits)
     on_coefficients = [(f, f.kind.coefficients) for f in warnings]
     on_coefficients += [(f, "caution") for f in findings if f.changed_terms and f not in warnings]
     coefficients, behind_coefficients = _weigh(on_coefficients, a_check_failed)
-    is_strong = scores is not None and scores.judged_score >= limits.strong_score
+    is_strong = scores is not None and scores.judged >= limits.strong_score
     on_predictions = [
         (f, "caution" if is_strong and f.kind.of_shape and f.kind.predictions == "full" else f.kind.predictions)
         for f in warnings
@@ -72,8 +72,10 @@ def give_verdicts(
     predictions, behind_predictions = _weigh(on_predictions, a_check_failed)
     if predictions != "unreliable" and scores and not scores.beats_baseline:
         predictions, behind_predictions = "unreliable", []
-    elif predictions == "sound" and scores and scores.is_weak(limits):
+    elif predictions == "sound" and scores and (scores.is_weak or scores.is_unproven):
         predictions = "caution"
+    if (reason := checks["fit"].reason) and reason.code == "no-coefficients":
+        return Verdicts(None, predictions), {"coefficients": [], "predictions": behind_predictions}
     return Verdicts(coefficients, predictions), {"coefficients": behind_coefficients, "predictions": behind_predictions}
 
 

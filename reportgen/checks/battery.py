@@ -18,14 +18,17 @@ from reportgen.checks import (
     leakage,
     linearity,
     normality,
+    of_estimators,
     overfit,
     sample_size,
+    scoring,
     target_range,
     trend,
     variance,
     worth,
 )
 from reportgen.checks.base import Check
+from reportgen.study import Study
 
 BATTERY: tuple[Check[Any], ...] = (
     fit.CHECK,
@@ -46,7 +49,13 @@ BATTERY: tuple[Check[Any], ...] = (
     trend.CHECK,
     influence.CHECK,
     overfit.CHECK,
+    scoring.CHECK,
     classification.CHECK,
     complexity.CHECK,
     worth.CHECK,
 )
+_FOR_AN_ESTIMATOR: dict[str, Check[Any]] = {c.name: c for c in (of_estimators.COMPLEXITY, of_estimators.WORTH)}
+
+
+def battery_for(study: Study) -> list[Check[Any]]:
+    return [_FOR_AN_ESTIMATOR.get(check.name, check) if study.estimator else check for check in BATTERY]

@@ -12,6 +12,7 @@ from reportgen.checks.base import Check, Judgement, remark
 from reportgen.checks.support.layers import curve, layer, points, shown_rows
 from reportgen.explore.exploration import Tuned
 from reportgen.explore.learning import learning_curves
+from reportgen.model.validation.cross_validation import Validation
 from reportgen.model.validation.scores import Score, standard_error
 from reportgen.results import Chart, Finding, Layer, Panel
 from reportgen.results.charts import Scale
@@ -27,7 +28,7 @@ _GRAPHS: dict[str, Scale] = {"tree": "log", "polynomial": "integer", "forward": 
 def measure(study: Study) -> Complexity:
     exploration, sample = study.exploration, study.sample
     tuned, budget, own = exploration.tuned, exploration.budget, sample.validation
-    models = [_model_row("baseline", own.scorer.baseline, sample), _model_row(study.family.name, own.score, sample)]
+    models = [model_row("baseline", own.scorer.baseline, own), model_row(study.family.name, own.score, own)]
     models += [_rival_row(name, tuned[name], sample) for name in RIVALS if name in tuned]
     forward, terms = tuned["forward"], list(sample.spec.spans)
     selection = [
@@ -48,7 +49,7 @@ def measure(study: Study) -> Complexity:
         training_skill=study.family.skill(sample.design.response, sample.fit.fitted),
         lift=lift,
         lift_se=lift_se,
-        overall_p=_overall_p(study),
+        overall_p=overall_p(study),
         alpha=study.settings.alpha,
         rows=len(sample.design),
         sampled=sample is not study,
@@ -64,10 +65,10 @@ def shows_signal(study: Study) -> bool:
     """Beyond doubt, whatever the rivals score."""
     lift, lift_se = study.validation.score.gain_over(study.validation.scorer.baseline)
     limits = study.settings.thresholds
-    return _overall_p(study) < study.settings.alpha or lift > max(limits.lucky_lift_errors * lift_se, limits.least_lift)
+    return overall_p(study) < study.settings.alpha or lift > max(limits.lucky_lift_errors * lift_se, limits.least_lift)
 
 
-def _overall_p(study: Study) -> float:
+def overall_p(study: Study) -> float:
     """Of the model against the mean alone, where rows are independent or the errors allow for their not being so."""
     fit = study.fit
     if study.settings.errors in ("cluster", "hac") and study.spec.intercept:
@@ -77,8 +78,7 @@ def _overall_p(study: Study) -> float:
     return fit.test(fit.explained / fit.excess_variance, fit.rank - 1).p
 
 
-def _model_row(name: str, score: Score, sample: Study) -> RivalModel:
-    own = sample.validation
+def model_row(name: str, score: Score, own: Validation) -> RivalModel:
     lift, lift_se = score.gain_over(own.scorer.baseline)
     gain, gain_se = score.gain_over(own.score)
     error = max(1 - own.score.skill, 1e-9)
@@ -96,7 +96,7 @@ def _model_row(name: str, score: Score, sample: Study) -> RivalModel:
 
 
 def _rival_row(name: str, tuned: Tuned, sample: Study) -> RivalModel:
-    row = _model_row(name, tuned.nested, sample)
+    row = model_row(name, tuned.nested, sample.validation)
     return replace(row, size=tuned.chosen, unnested_score=tuned.unnested.value, optimism=tuned.optimism)
 
 
@@ -128,7 +128,11 @@ def judge(m: Complexity, limits: Thresholds) -> Judgement:
             yield remark("selection", order=order)
         else:
             yield remark("selection-unfinished" if m.steps < m.terms else "selection-all", order=order)
-    if len(m.learning) > 1:
+    if len(m.learning) > 1 and m.best_leaves is None:
+        before, now = m.learning[-2:]
+        rises = now.model - before.model > limits.rising_gain * max(1 - now.model, limits.least_error)
+        yield remark("more-rows-model" if rises else "more-rows-no")
+    elif len(m.learning) > 1:
         before, now = m.learning[-2:]
         # A linear model's limit lies about midway between its training and held-out skill: steadier than its curve.
         model_rises = (m.training_skill - now.model) / 2 > limits.rising_gain * max(1 - now.model, limits.least_error)
@@ -139,29 +143,31 @@ def judge(m: Complexity, limits: Thresholds) -> Judgement:
 
 
 def plot(study: Study, m: Complexity, findings: list[Finding]) -> dict[str, Chart]:
-    tuned, models = study.exploration.tuned, m.models
+    tuned = study.exploration.tuned
     graphs = [_fitting_graph(name, tuned[name], scale) for name, scale in _GRAPHS.items() if name in tuned]
     graphs = [panel for panel in graphs if len(panel.layers[0].x) > 2 or panel.name == "polynomial"]
     if len(study.spec.formula.predictors) == 1 and "polynomial" in tuned:
         graphs[[panel.name for panel in graphs].index("polynomial") + 1 :] = [_curves(study, tuned["polynomial"])]
+    sizes, own, tree = np.array([(row.rows, row.model, row.tree) for row in m.learning]).T
+    lines = [
+        curve(sizes, own, tone="main", legend="model", marked=True),
+        curve(sizes, tree, tone="second", legend="tree", marked=True),
+    ]
+    return {"models": models_chart(m, lines)} | ({"fitting": Chart(graphs)} if graphs else {})
 
-    scores = np.array([row.fold_scores for row in models])
+
+def models_chart(m: Complexity, learning_curves: list[Layer]) -> Chart:
+    scores = np.array([row.fold_scores for row in m.models])
     places, known = np.indices(scores.shape)[0], np.isfinite(scores)
-    means = np.maximum([row.cv_score for row in models], -1)
+    means = np.maximum([row.cv_score for row in m.models], -1)
     layers = [
         layer("points", np.maximum(scores[known], -1), places[known], tone="muted"),
-        layer("intervals", means, range(len(models)), means, means),
+        layer("intervals", means, range(len(m.models)), means, means),
     ]
-    panels = [Panel("models", layers, rows=[row.name for row in models])]
+    panels = [Panel("models", layers, rows=[row.name for row in m.models])]
     if len(m.learning) > 1:
-        sizes, own, tree = np.array([(row.rows, row.model, row.tree) for row in m.learning]).T
-        lines = [
-            curve(sizes, own, tone="main", legend="model", marked=True),
-            curve(sizes, tree, tone="second", legend="tree", marked=True),
-        ]
-        panels.append(Panel("learning", lines, y_limits=_limits(lines)))
-    charts = {"models": Chart(panels, {"clipped": bool((scores[known] < -1).any())})}
-    return charts | ({"fitting": Chart(graphs)} if graphs else {})
+        panels.append(Panel("learning", learning_curves, y_limits=_limits(learning_curves)))
+    return Chart(panels, {"clipped": bool((scores[known] < -1).any())})
 
 
 def _limits(lines: list[Layer]) -> list[float]:

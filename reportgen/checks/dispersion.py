@@ -9,7 +9,8 @@ from scipy import special
 
 from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark, row_for
-from reportgen.checks.support.layers import equal_bins, layer, points
+from reportgen.checks.support.layers import layer, points
+from reportgen.model.bins import equal_bins
 from reportgen.model.solvers.significance import chi_squared_test
 from reportgen.results import Chart, Finding, Panel
 from reportgen.results.facts import ExcessVariance

@@ -8,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.checks.base import Check, Judgement, remark
-from reportgen.checks.support.layers import equal_bins, is_too_coarse_to_scatter, layer, points, shown_rows
+from reportgen.checks.support.layers import is_too_coarse_to_scatter, layer, points, shown_rows
 from reportgen.data.table import Column
 from reportgen.errors import ReportgenError
+from reportgen.model.bins import equal_bins
 from reportgen.model.solvers.covariance import infer, withheld
 from reportgen.model.solvers.fit import Fit
 from reportgen.results import Chart, Finding, Panel

@@ -12,7 +12,8 @@ import numpy as np
 from reportgen.checks import linearity, needs
 from reportgen.checks.base import Check, Judgement, NotApplicable, findings_of, remark
 from reportgen.checks.support.curves import confirmed, share_taken, share_that_matters
-from reportgen.checks.support.layers import equal_bins, fixed_rows, layer
+from reportgen.checks.support.layers import fixed_rows, layer
+from reportgen.model.bins import equal_bins
 from reportgen.model.response import ALL_ROWS
 from reportgen.model.spec.coding import numbers
 from reportgen.model.spec.terms import Term

@@ -175,5 +175,5 @@ def _copies_the_target(m: Leakage, limits: Thresholds) -> bool:
 
 
 CHECK = Check(
-    record=Leakage, access=Access.PREDICTIONS, needs=(needs.rows_to_rank_predictors,), measure=measure, judge=judge
+    record=Leakage, access=Access.REFITTING, needs=(needs.rows_to_rank_predictors,), measure=measure, judge=judge
 )

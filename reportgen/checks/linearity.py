@@ -23,7 +23,6 @@ from reportgen.checks.support.curves import (
     share_that_matters,
 )
 from reportgen.checks.support.layers import (
-    equal_bins,
     fixed_rows,
     is_too_coarse_to_scatter,
     layer,
@@ -31,6 +30,7 @@ from reportgen.checks.support.layers import (
     shown_rows,
     smooth,
 )
+from reportgen.model.bins import equal_bins
 from reportgen.model.response import ALL_ROWS
 from reportgen.model.solvers.significance import Test, chi_squared_test
 from reportgen.model.spec.coding import numbers

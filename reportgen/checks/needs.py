@@ -56,6 +56,11 @@ def residuals(study: Study) -> Note | None:
     return None
 
 
+def coefficients(study: Study) -> Note | None:
+    """And a solution for them."""
+    return first_unmet(Access.COEFFICIENTS, [a_solution], study)
+
+
 def rows_to_rank_predictors(study: Study) -> Note | None:
     return None if len(study.design) >= _FEWEST_ROWS_TO_RANK else Note("few-rows", {"rows": _FEWEST_ROWS_TO_RANK})
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark
+from reportgen.checks.support import unseen
 from reportgen.checks.support.layers import layer
 from reportgen.errors import ReportgenError
 from reportgen.model.parallel import thread_map
@@ -17,6 +18,7 @@ from reportgen.results.measurements.prediction import (
     FurtherScores,
     Holdout,
     Overfit,
+    Refolded,
     TestScores,
     UnseenError,
 )
@@ -24,12 +26,13 @@ from reportgen.study import Access, Study
 from reportgen.thresholds import Thresholds
 
 _PAIRED_ROWS = 200
+_MOST_GROUPINGS = 2
 
 
 def measure(study: Study) -> Overfit:
-    fit, folds, family, validation = study.fit, study.folds, study.family, study.validation
+    folds, family, validation = study.folds, study.family, study.folded
     response, score = study.design.response, validation.score
-    train_score = family.score(response, fit.fitted)
+    train_score = family.score(response, study.own_means)
 
     def fold_row(k: int) -> FoldScore:
         trained, rows = folds.mask(folds.outer[k].train), len(validation.scorer.test_rows[k])
@@ -41,6 +44,7 @@ def measure(study: Study) -> Overfit:
         **vars(_further_scores(study)),
         **vars(_holdout(study)),
         **vars(_test(study)),
+        **vars(_refolded(study)),
         train_score=train_score,
         cv_score=score.value,
         cv_se=standard_error(score.by_fold),
@@ -48,31 +52,36 @@ def measure(study: Study) -> Overfit:
         chance_score=family.chance_score,
         fold_kind=folds.kind,
         small_folds=validation.scorer.small_folds,
-        columns_per_row=len(fit.columns) / len(response),
+        columns_per_row=(study.spec.width if study.estimator else len(study.fit.columns)) / len(response),
+        of_estimator=bool(study.estimator) or None,
         folds=thread_map(fold_row, range(len(folds.outer)), len(response)) if study.is_reported else [],
     )
 
 
+def _held_out(study: Study) -> tuple[np.ndarray, np.ndarray]:
+    tested = study.folded.scorer.tested
+    return study.design.y[tested], study.folded.out_of_fold[tested]
+
+
 def _unseen_error(study: Study) -> UnseenError:
     """Where rows are interchangeable this is leave-one-out, so that neither the seed nor the rows' order has a say."""
-    fit, family, response, validation = study.fit, study.family, study.design.response, study.validation
-    left_out = None if fit.saturated or fit.diverging.any() else fit.left_out_means
+    family, response, validation = study.family, study.design.response, study.folded
+    left_out = None if study.estimator or study.fit.saturated or study.fit.diverging.any() else study.fit.left_out_means
     if left_out is not None and study.folds.kind in ("shuffled", "stratified"):
-        rows, unseen = np.arange(len(response)), family.loss(response.y, left_out)
+        rows, losses = np.arange(len(response)), family.loss(response.y, left_out)
         score = _left_pair_auc(study) if family.two_outcomes else family.score(response, left_out)
-        beats_baseline = unseen.mean() < family.null_loss(response)
+        beats_baseline = losses.mean() < family.null_loss(response)
     else:
-        rows, unseen, score = validation.scorer.tested, family.loss(*study.held_out), validation.score.value
-        lift, lift_se = validation.score.gain_over(validation.scorer.baseline)
-        beats_baseline = lift > np.nan_to_num(lift_se) and not np.isnan(score)
-    own, floor = family.loss(response.y, fit.fitted), 1e-12 * family.null_loss(response)
-    worst = (unseen - own[rows]).argmax()
+        rows, losses, score = validation.scorer.tested, family.loss(*_held_out(study)), validation.score.value
+        beats_baseline = validation.beats_baseline
+    own, floor = family.loss(response.y, study.own_means), 1e-12 * family.null_loss(response)
+    worst = (losses - own[rows]).argmax()
     others = np.arange(len(rows)) != worst
     return UnseenError(
         judged_score=score,
         beats_baseline=bool(beats_baseline),
-        error_ratio=unseen.mean() / max(own.mean(), floor),
-        error_ratio_of_others=unseen[others].sum() / max(own[rows][others].sum(), floor),
+        error_ratio=losses.mean() / max(own.mean(), floor),
+        error_ratio_of_others=losses[others].sum() / max(own[rows][others].sum(), floor),
         worst_row=study.structure.label(rows[worst]),
         loo_r2=(np.nan if left_out is None else family.score(response, left_out)) if family.least_squares else None,
     )
@@ -97,7 +106,7 @@ def _left_pair_auc(study: Study) -> float:
 
 
 def _further_scores(study: Study) -> FurtherScores:
-    y, predicted = study.held_out
+    y, predicted = _held_out(study)
     squared_error = np.mean((y - predicted) ** 2)
     if not study.family.two_outcomes:
         is_rounding_error = squared_error < np.finfo(float).eps * y.var() / 4
@@ -105,63 +114,64 @@ def _further_scores(study: Study) -> FurtherScores:
     return FurtherScores(
         cv_log_loss=-np.log(np.clip(np.where(y == 1, predicted, 1 - predicted), 1e-15, None)).mean(),
         cv_brier=squared_error,
-        cv_accuracy=study.validation.score.accuracy,
-        train_accuracy=np.mean((study.fit.fitted > 0.5) == study.design.y),
+        cv_accuracy=study.folded.score.accuracy,
+        train_accuracy=np.mean((study.own_means > 0.5) == study.design.y),
         majority_rate=max(y.mean(), 1 - y.mean()),
     )
 
 
 def _holdout(study: Study) -> Holdout:
-    share, response = study.settings.holdout, study.design.response
-    if share is None or study.inputs is None:
+    if (held := unseen.holdout(study)) is None:
         return Holdout()
-    held = _holdout_rows(study, share)
-    if not 2 <= len(held) <= len(response) - 2:
-        raise ReportgenError("holdout-too-few-rows", share=share, rows=len(response))
-    trained = ~np.isin(np.arange(len(response)), held)
-    predicted = study.fit.means(study.fit.refit(trained))
-    own, unseen = (study.family.score(response.take(rows), predicted[rows]) for rows in (trained, held))
-    return Holdout(holdout_rows=len(held), holdout_train_score=own, holdout_score=unseen)
-
-
-def _holdout_rows(study: Study, share: float) -> np.ndarray:
-    from sklearn.model_selection import GroupShuffleSplit, train_test_split
-
-    rows, seed, (time, group) = np.arange(len(study.design)), study.settings.seed, study.kept_whole
-    if time is not None:
-        return rows[time > np.quantile(time, 1 - share, method="lower")]
-    try:
-        if group is None:
-            return train_test_split(rows, test_size=share, random_state=seed)[1]
-        return next(GroupShuffleSplit(1, test_size=share, random_state=seed).split(rows, groups=group))[1]
-    except ValueError:  # the share leaves nothing to train on
-        return rows
+    p = held.predictions
+    return Holdout(
+        holdout_rows=len(p), holdout_train_score=held.train_score, holdout_score=study.family.score(p.response, p.means)
+    )
 
 
 def _test(study: Study) -> TestScores:
-    if study.inputs is None or (test := study.inputs.test) is None:
+    if not (study.inputs and study.inputs.test) or (p := unseen.on_test_table(study)) is None:
         return TestScores()
-    predicted, validation = study.model.means(test.table), study.validation
-    losses = study.family.loss(test.response.y, predicted)
-    expected = max(1 - validation.score.skill, 1e-12) * validation.scorer.null_loss
-    return TestScores(
-        test_rows=len(test.table),
-        test_rows_skipped=test.rows_skipped,
-        test_score=study.family.score(test.response, predicted),
-        test_error_ratio=losses.mean() / expected,
-        test_error_ratio_se=standard_error(losses) / expected,
-    )
+    score = study.family.score(p.response, p.means)
+    return TestScores(test_rows=len(p), test_rows_skipped=study.inputs.test.rows_skipped, test_score=score)
+
+
+def _refolded(study: Study) -> Refolded:
+    """A flexible model can learn related rows by heart, and then leaves no trace of their relation in its errors."""
+    roles, worst = study.roles, Refolded()
+    if not study.estimator or roles.placing:
+        return worst
+    options = [replace(roles, group=name) for name in roles.evident_groups[:_MOST_GROUPINGS]]
+    options += [replace(roles, time=roles.evident_time)] if roles.evident_time else []
+    for option in options:
+        other = Study(study.design, study.settings, option, estimator=study.estimator)
+        try:
+            score = other.folded.score
+        except ReportgenError:  # as when the estimator refuses a level that it has not seen
+            continue
+        tested = other.folded.scorer.tested
+        own, theirs = (study.family.loss(study.design.y[tested], s.folded.out_of_fold[tested]) for s in (study, other))
+        ratio = theirs.mean() / max(own.mean(), 1e-12 * other.folded.scorer.null_loss)
+        if ratio > (worst.refolded_error_ratio or 0):
+            worst = Refolded(
+                refolded_by=option.placing[0],
+                refolded_kind=other.folds.kind,
+                refolded_score=score.value,
+                refolded_error_ratio=ratio,
+            )
+    return worst
 
 
 def overfits(gap: float, error_ratio: float, limits: Thresholds) -> bool:
     return gap >= limits.overfit_gap and error_ratio >= limits.overfit_ratio
 
 
-def _fails_on_test_table(m: Overfit, limits: Thresholds) -> bool:
-    if m.test_score is None or m.test_error_ratio is None or (m.test_rows or 0) < limits.test_rows:
+def _leans_on_related_rows(m: Overfit, limits: Thresholds) -> bool:
+    if m.refolded_score is None or m.refolded_error_ratio is None:
         return False
-    is_clear = m.test_error_ratio - limits.clear_errors * (m.test_error_ratio_se or 0) > 1
-    return is_clear and overfits(m.cv_score - m.test_score, m.test_error_ratio, limits)
+    # A Brier score moves less than a squared error does.
+    least_ratio = limits.mild_overfit_ratio if m.chance_score else limits.overfit_ratio
+    return m.cv_score - m.refolded_score >= limits.overfit_gap and m.refolded_error_ratio >= least_ratio
 
 
 def judge(m: Overfit, limits: Thresholds) -> Judgement:
@@ -175,12 +185,14 @@ def judge(m: Overfit, limits: Thresholds) -> Judgement:
     structural = m.fold_kind in ("ordered", "grouped") and m.columns_per_row * limits.spare_rows_per_coefficient < 1
     thin = m.columns_per_row * limits.thin_rows_per_coefficient >= 1
     beyond_chance = thin or structural or lost_most or m.error_ratio >= limits.sure_overfit_ratio
-    if overfits(gap, m.error_ratio, limits) and beyond_chance and not one_row:
+    if _leans_on_related_rows(m, limits):
+        variant = "new-groups" if m.refolded_kind == "grouped" else "later-rows"
+        yield Finding("overfit", "warning", [str(m.refolded_by)], replace(facts, score=m.refolded_score), variant)
+    # Many estimators are meant to fit their own rows closely, so for them a gap alone is only a note.
+    elif overfits(gap, m.error_ratio, limits) and beyond_chance and not one_row and not m.of_estimator:
         yield Finding(
             "overfit", "critical" if lost_most else "warning", [], facts, m.fold_kind if structural else "default"
         )
-    elif _fails_on_test_table(m, limits):
-        yield Finding("overfit", "warning", [], replace(facts, score=m.test_score), "test")
     elif overfits(gap, m.error_ratio, limits) and one_row:
         yield Finding("overfit", "info", [], replace(facts, label=m.worst_row), "one-row")
     elif gap >= limits.overfit_gap and m.error_ratio >= limits.mild_overfit_ratio:
@@ -205,5 +217,5 @@ def plot(study: Study, m: Overfit, findings: list[Finding]) -> dict[str, Chart]:
 
 
 CHECK = Check(
-    record=Overfit, access=Access.COEFFICIENTS, needs=(needs.a_solution,), measure=measure, judge=judge, plot=plot
+    record=Overfit, access=Access.REFITTING, needs=(needs.a_solution,), measure=measure, judge=judge, plot=plot
 )

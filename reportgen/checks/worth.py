@@ -11,9 +11,9 @@ from scipy import special
 
 from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark
-from reportgen.checks.support.layers import equal_bins
 from reportgen.checks.support.rates import rate_information
 from reportgen.explore.ablation import ablate
+from reportgen.model.bins import equal_bins
 from reportgen.model.spec.coding import numbers
 from reportgen.model.validation.scores import standard_error
 from reportgen.results.measurements.prediction import PredictorWorth, Worth, Worthiness
@@ -24,12 +24,19 @@ _MOST_BINS = 8
 
 
 def measure(study: Study) -> Worth:
-    sample, alpha, limits = study.sample, study.settings.alpha, study.settings.thresholds
-    names = sample.spec.formula.predictors
-    losses, model_p = _losses(study)
-    bits, related_p = _alone(sample)
+    sample = study.sample
+    table = worth_table(sample, sample.spec.formula.predictors, *_losses(study), sample.validation.score.skill)
+    return Worth(rows=len(sample.design), sampled=sample is not study, predictors=table)
+
+
+def worth_table(
+    study: Study, names: list[str], losses: np.ndarray, model_p: np.ndarray, skill: float
+) -> list[PredictorWorth]:
+    """`losses` has the skill lost without each predictor, by fold, and `model_p` any test of it within the model."""
+    alpha, limits = study.settings.alpha, study.settings.thresholds
+    bits, related_p = _alone(study, names)
     related, significant = _discoveries(related_p, alpha), _discoveries(model_p, alpha)
-    least_noticed = limits.noticeable_loss * max(1 - sample.validation.score.skill, 1e-6)
+    least_noticed = limits.noticeable_loss * max(1 - skill, 1e-6)
 
     def kind(k: int, loss: float, loss_se: float) -> Worthiness:
         noticeable, errors = loss > least_noticed, 1 if related[k] else limits.unrelated_loss_errors
@@ -52,8 +59,7 @@ def measure(study: Study) -> Worth:
                 kind=kind(k, loss, se),
             )
         )
-    table.sort(key=lambda row: (-np.nan_to_num(row.loss), -row.information_gain))
-    return Worth(rows=len(sample.design), sampled=sample is not study, predictors=table)
+    return sorted(table, key=lambda row: (-np.nan_to_num(row.loss), -np.nan_to_num(row.information_gain)))
 
 
 def _losses(study: Study) -> tuple[np.ndarray, np.ndarray]:
@@ -66,15 +72,18 @@ def _losses(study: Study) -> tuple[np.ndarray, np.ndarray]:
     return ablate(study.exploration.sample, sample.validation.scorer, fit.excess_variance)
 
 
-def _alone(sample: Study) -> tuple[np.ndarray, np.ndarray]:
+def _alone(sample: Study, names: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """Each predictor's information gain, and the p-value of its link to the target by bins or in a straight line."""
     design, factors = sample.design, sample.centred
     bins = int(np.clip(np.sqrt(len(design) / 10), 2, _MOST_BINS))
     target = _classes(design.y, bins)
-    correlation, found = factors.unit_columns[:, -1] @ factors.unit_columns, []
-    for name in sample.spec.formula.predictors:
+    correlation, found = factors.unit_columns[:, -1] @ factors.unit_columns, list[tuple[float, float]]()
+    for name in names:
+        if name not in sample.spec.kinds:  # such as free text, which only an estimator can read
+            found.append((np.nan, 1))
+            continue
         column = design.table.columns[name]
-        classes = column.values if column.levels else equal_bins(numbers(column), bins)
+        classes = column.values if column.levels else equal_bins(np.nan_to_num(numbers(column), nan=-1e300), bins)
         if design.response.exposure is not None:
             found.append(rate_information(sample, classes))
             continue

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from reportgen.results import CheckResult, ModelSummary
 
 _STANDARD_OUTPUT = Path("-")
-_STEPS = 25  # the checks, the three stages of advice, and writing; counting them would load the statistics
+_STEPS = 26  # the checks, the three stages of advice, and writing; counting them would load the statistics
 
 
 @click.command(cls=GroupedCommand)
@@ -52,7 +52,7 @@ def _audit_and_write(
     data: str, settings: Settings, paths: list[Path], templates: Path | None
 ) -> tuple["Audit", list[str]]:
     """The audit and its warnings. Each check's figures are drawn while later checks run."""
-    from reportgen.api import run_audit
+    from reportgen.api import Call
     from reportgen.render.renderer import Renderer
 
     with Renderer(paths, parallel=True) as renderer:
@@ -67,7 +67,7 @@ def _audit_and_write(
                 for figure in early_figures(check, result, model, wording) if renderer.needs_document else ():
                     renderer.draw_early(figure, templates)
 
-            result = run_audit(data, settings, observe)
+            result = Call.of(data, settings).examine(observe)
             step(wording.line("progress.writing"))
             rendering = result.render_with(renderer)
             rendering.write()

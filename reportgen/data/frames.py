@@ -39,6 +39,14 @@ def read_frame(frame: object) -> RawTable:
     return RawTable(header, map(from_series, series), numbered(len(frame), 0) if labels is None else labels, source)
 
 
+def is_stream(source: object) -> bool:
+    return is_frame(source) and not isinstance(source, pd.DataFrame)
+
+
+def as_pandas(frame: object) -> pd.DataFrame:
+    return frame if isinstance(frame, pd.DataFrame) else as_arrow(frame).to_pandas()
+
+
 def as_arrow(frame: object) -> pa.Table:
     try:
         return pa.table(frame)

@@ -113,7 +113,7 @@ class Exploration:
             learners["tree_pruned"] = costs, partial(trees.by_limit, limit="ccp_alpha", values=costs, seed=seed)
         return learners
 
-    def _linear_learners(self) -> dict[str, tuple[np.ndarray, Learner]]:
+    def linear_learners(self) -> dict[str, tuple[np.ndarray, Learner]]:
         design, spec = self.design, self.design.spec
         steps = min(len(spec.spans), self.budget.steps, len(design) // 2)
         ridges = penalised.ridge_penalties(design.response, spec.family)
@@ -142,7 +142,7 @@ class Exploration:
     @cached_property
     def tuned(self) -> dict[str, Tuned]:
         folds, y = self.scorer.folds, self.design.y
-        linear, plain = self._linear_learners(), self._plain_learners()
+        linear, plain = self.linear_learners(), self._plain_learners()
         wanted = {split.train: rows for split, rows in zip(folds.outer, self.scorer.test_rows, strict=True)}
         wanted[folds.blocks] = np.arange(len(y))
         trainings = list(dict.fromkeys([*wanted, *(split.train for splits in folds.inner for split in splits)]))

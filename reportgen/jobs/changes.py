@@ -10,7 +10,7 @@ from reportgen.jobs.coefficients import coefficients_of, comparable, disagreemen
 from reportgen.jobs.drift import measure_drift
 from reportgen.results import SEVERITIES, AuditRecord, CheckResult, ColumnSummary, Finding, FindingCode, is_known
 from reportgen.results.facts import Drift, Since
-from reportgen.results.measurements.prediction import Overfit
+from reportgen.results.headline import prediction_score
 from reportgen.results.measurements.runs import (
     Changes,
     CoefficientChange,
@@ -53,7 +53,7 @@ def _compare(before: AuditRecord, after: AuditRecord, settings: Settings) -> Out
         drift=drift,
     )
     if alike:
-        changes = _with_scores(changes, before.measured(Overfit), after.measured(Overfit), settings.thresholds)
+        changes = _with_scores(changes, before, after, settings.thresholds)
     return Outcome(CheckResult(measurement=changes), found)
 
 
@@ -80,7 +80,9 @@ def _same_values(before: AuditRecord, after: AuditRecord) -> bool:
     """A fresh export of old rows has new bytes, if only a timestamp or another order, but the same sums."""
 
     def sums(audit: AuditRecord) -> tuple[object, list[float]]:
-        columns = [column for column in audit.data.columns if column.role in ("target", "predictor", "exposure")]
+        columns = [
+            column for column in audit.data.columns if column.role in ("target", "predictor", "exposure", "predictions")
+        ]
         estimates = [row.estimate for row in coefficients_of(audit) if not row.aliased]
         numbers = [*(value for column in columns for value in (column.mean, column.sd)), *estimates]
         exact = audit.data.rows_used, len(numbers), [(c.name, c.levels, c.quantiles) for c in columns]
@@ -147,12 +149,13 @@ def _coefficient_changes(before: AuditRecord, after: AuditRecord, alpha: float) 
     return sorted(rows, key=lambda row: (not row.change, -abs(row.errors)))
 
 
-def _with_scores(changes: Changes, old: Overfit | None, new: Overfit | None, limits: Thresholds) -> Changes:
-    if not (old and new and is_known(old.cv_score) and is_known(new.cv_score)):
+def _with_scores(changes: Changes, before: AuditRecord, after: AuditRecord, limits: Thresholds) -> Changes:
+    old, new = (prediction_score(audit.checks, limits) for audit in (before, after))
+    if not (old and new and old.scored == new.scored and is_known(old.value) and is_known(new.value)):
         return changes
-    error = math.hypot(*filter(is_known, (old.cv_se, new.cv_se)))
-    moved = abs(new.cv_score - old.cv_score) > max(limits.clear_errors * error, limits.score_change)
-    return replace(changes, score_before=old.cv_score, score_after=new.cv_score, score_moved=moved)
+    error = math.hypot(*filter(is_known, (old.se, new.se)))
+    moved = abs(new.value - old.value) > max(limits.clear_errors * error, limits.score_change)
+    return replace(changes, score_before=old.value, score_after=new.value, score_moved=moved)
 
 
 def _column_changes(before: AuditRecord, after: AuditRecord) -> list[ColumnChange]:

@@ -6,9 +6,10 @@ from reportgen.errors import OutputError, ReportgenError
 from reportgen.jobs.coefficients import comparable, disagreement, least_df
 from reportgen.jobs.names import slugs
 from reportgen.results import AuditRecord, CheckResult
+from reportgen.results.headline import prediction_score
 from reportgen.results.measurements.fit import Coefficient
-from reportgen.results.measurements.prediction import Overfit
 from reportgen.results.measurements.runs import EffectDifference, Segment, SegmentCoefficient, SegmentFinding, Segments
+from reportgen.results.measurements.scoring import Scoring
 from reportgen.results.standing import concerns, faults, is_unreliable
 from reportgen.settings import Settings
 
@@ -44,7 +45,8 @@ def _segment(name: str, rows: int, result: AuditRecord | ReportgenError, slug: s
     if isinstance(result, ReportgenError):
         fault = str(result) if isinstance(result, OutputError) else None
         return Segment(name=name, rows=rows, slug=None, error=str(result), fault=fault)
-    scores = result.measured(Overfit)
+    scores = prediction_score(result.checks, result.thresholds)
+    scoring = None if result.model.has_coefficients else result.measured(Scoring)
     return Segment(
         name=name,
         rows=rows,
@@ -52,8 +54,10 @@ def _segment(name: str, rows: int, result: AuditRecord | ReportgenError, slug: s
         error=None,
         fault=" ".join(faults(result)) or None,
         rows_used=result.data.rows_used,
-        cv_score=scores.cv_score if scores else math.nan,
-        cv_se=scores.cv_se if scores else math.nan,
+        cv_score=scores.value if scores else math.nan,
+        cv_se=scores.se if scores else math.nan,
+        predicted=scoring.predicted_mean if scoring else None,
+        observed=scoring.observed_mean if scoring else None,
         coefficients=result.verdicts.coefficients,
         predictions=result.verdicts.predictions,
         unreliable=is_unreliable(result),

@@ -17,7 +17,7 @@ from reportgen.errors import ReportgenError
 from reportgen.jobs.rendered import RenderedAudit, segment_path
 from reportgen.render.files import write_atomically
 from reportgen.results import AuditRecord, Verdicts, is_known
-from reportgen.results.measurements.prediction import Overfit
+from reportgen.results.headline import prediction_score
 from reportgen.results.standing import Concern, concerns, faults, segments_of, without_flapping
 
 AUDIT_FILE = "audit.json"
@@ -72,8 +72,8 @@ class Run(pydantic.BaseModel, frozen=True):
         audit = product.audit
         target = next(column for column in audit.data.columns if column.role == "target")
         events = target.levels.get(audit.model.event or "")
-        segments, overfit = segments_of(audit), audit.measured(Overfit)
-        every = [row.cv_score for row in segments] or [overfit.cv_score if overfit else None]
+        segments, own = segments_of(audit), prediction_score(audit.checks, audit.thresholds)
+        every = [row.cv_score for row in segments] or [own.value if own else None]
         scores = [score for score in every if score is not None and is_known(score)]
         return cls(
             made_by="reportgen",

@@ -169,7 +169,7 @@ def _remark(wording: Wording, night: Run | Attempt, state: JobState) -> str:
 def _success(wording: Wording, run: Run, state: JobState, is_newest: bool) -> Iterator[str]:
     yield wording.line("index.last-run" if is_newest else "index.last-success", when=moment(wording, run.started))
     if not run.segments:
-        words = {question: wording.line(f"index.verdict-words.{word}") for question, word in vars(run.verdicts).items()}
+        words = {q: word and wording.line(f"index.verdict-words.{word}") for q, word in vars(run.verdicts).items()}
         yield wording.line("index.verdicts", **words)
     yield _remark(wording, run, state) or wording.line("index.no-warnings")
 

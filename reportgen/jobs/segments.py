@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from reportgen.api import Audit, PathLike, audit, entry_point, parse_keywords, warn_of_failed_checks, write_reports
-from reportgen.data.reading import read_table
+from reportgen.api import Audit, Call, PathLike, audit, entry_point, read_call, warn_of_failed_checks, write_reports
 from reportgen.data.table import Table
 from reportgen.errors import OutputError, ReportgenError
 from reportgen.jobs.changes import with_changes
@@ -21,7 +20,6 @@ from reportgen.jobs.names import slugs
 from reportgen.jobs.pool import Pool, Task, result_or_error
 from reportgen.jobs.rendered import RenderedAudit, render_audit, segment_path
 from reportgen.model.rows import blank_as_level
-from reportgen.pipeline import examine
 from reportgen.render.files import write_files
 from reportgen.render.outputs import check_outputs
 from reportgen.results import AuditRecord, Note
@@ -32,7 +30,7 @@ from reportgen.settings import Settings
 if TYPE_CHECKING:
     import pandas as pd
 
-_LEFT_OUT_ANYWAY = ("segment", "not-in-formula", "differenced")
+_LEFT_OUT_ANYWAY = ("segment", "not-in-formula", "differenced", "not-in-estimator")
 MOST_SEGMENTS = 500
 
 
@@ -56,7 +54,7 @@ class SegmentedAudit:
 
 
 def audit_by(
-    data: "PathLike | pd.DataFrame",
+    data: "PathLike | pd.DataFrame | Any",
     by: str,
     target: str | None = None,
     *,
@@ -70,10 +68,8 @@ def audit_by(
     that address. A `test` table needs the column `by` too, and is split by it.
     """
     with entry_point(options.get("lang")):
-        settings, test = parse_keywords(options | {"by": by, "target": target})
-        table = read_table(data, settings)
-        whole = Audit.of(examine(table, settings, test=test))
-        overview, results = audit_segments(table, whole, settings, [], Pool(workers, scheduler), test=test)
+        call = read_call(data, options | {"by": by, "target": target})
+        overview, results = audit_segments(call, call.examine(), [], Pool(workers, scheduler))
         audits = {name: result.audit for name, result in results.items() if isinstance(result, RenderedAudit)}
         skipped = {name: str(result) for name, result in results.items() if isinstance(result, ReportgenError)}
     for each in (overview, *audits.values()):
@@ -92,10 +88,10 @@ audit_by.__signature__ = _with_keywords_of_audit(inspect.signature(audit_by))  #
 
 
 def render_segments(
-    table: Table, whole: Audit, settings: Settings, paths: Sequence[Path], pool: Pool, baseline: Baseline | None = None
+    call: Call, whole: Audit, paths: Sequence[Path], pool: Pool, baseline: Baseline | None = None
 ) -> RenderedAudit:
     """The overview at `paths`, and each segment's reports beside them."""
-    overview, results = audit_segments(table, whole, settings, paths, pool, baseline)
+    overview, results = audit_segments(call, whole, paths, pool, baseline)
     reports = [
         render_audit(overview, paths),
         *(result for result in results.values() if isinstance(result, RenderedAudit)),
@@ -108,8 +104,8 @@ def render_segments(
 
 def write_segments(data: str, settings: Settings, paths: Sequence[Path], pool: Pool) -> RenderedAudit:
     """What `reportgen audit --by` does."""
-    table = read_table(data, settings)
-    rendered = render_segments(table, Audit.of(examine(table, settings)), settings, paths, pool)
+    call = Call.of(data, settings)
+    rendered = render_segments(call, call.examine(), paths, pool)
     reports = [path for path in rendered.files if path.parent in {output.parent for output in paths}]
     check_outputs(reports, [Path(source) for source in (data, settings.test) if source], None)
     write_files(rendered.files)
@@ -117,21 +113,15 @@ def write_segments(data: str, settings: Settings, paths: Sequence[Path], pool: P
 
 
 def audit_segments(
-    table: Table,
-    whole: Audit,
-    settings: Settings,
-    paths: Sequence[Path],
-    pool: Pool,
-    baseline: Baseline | None = None,
-    test: "pd.DataFrame | None" = None,
+    call: Call, whole: Audit, paths: Sequence[Path], pool: Pool, baseline: Baseline | None = None
 ) -> tuple[Audit, dict[str, RenderedAudit | ReportgenError]]:
     """The overview, and each segment's audit or the error that stopped it."""
-    column = table.column(str(settings.by)).name
+    column = call.table.column(str(call.settings.by)).name
     if column in (*whole.model.predictors, *whole.model.target.columns):
         raise ReportgenError("segment-column-in-model", name=column)
-    parts = _split(table, column)
+    parts = {name: replace(call, table=part) for name, part in _split(call.table, column).items()}
     earlier = baseline.segments if baseline else {}
-    audit_segment = partial(_audit_segment, whole=whole, settings=settings, test=test)
+    audit_segment = partial(_audit_segment, whole=whole)
     calls = [
         partial(audit_segment, parts[name], name, [segment_path(path, slug) for path in paths], earlier.get(name))
         for name, slug in slugs(parts).items()
@@ -145,7 +135,7 @@ def audit_segments(
             raise OutputError("no-segment-audited", count=len(parts), column=column, name=name, cause=error)
         raise ReportgenError("no-segment-audited", count=len(parts), column=column, name=name, cause=error)
 
-    sizes = {name: len(part) for name, part in parts.items()}
+    sizes = {name: len(part.table) for name, part in parts.items()}
     audits = {name: result.audit if isinstance(result, RenderedAudit) else result for name, result in results.items()}
     comparison = as_plain(compare_segments(whole, column, sizes, audits))
     return replace(whole, checks=whole.checks | {"segments": comparison}), results
@@ -160,26 +150,20 @@ def _split(table: Table, name: str) -> dict[str, Table]:
 
 
 def _audit_segment(
-    table: Table,
-    name: str,
-    paths: list[Path],
-    previous: AuditRecord | None,
-    *,
-    whole: Audit,
-    settings: Settings,
-    test: "pd.DataFrame | None",
+    call: Call, name: str, paths: list[Path], previous: AuditRecord | None, *, whole: Audit
 ) -> RenderedAudit:
+    table, settings = call.table, call.settings
     with entry_point(settings.lang):
         # What was decided for the whole table holds for each part, or their models could not be compared.
         reasons = {column.name: column.reason for column in whole.data.columns if column.role == "excluded"}
         drop = tuple(name for name, reason in reasons.items() if not reason or reason.code not in _LEFT_OUT_ANYWAY)
-        record = examine(table, replace(settings, family=whole.model.family, drop=drop), test=test)
+        record = replace(call, settings=replace(settings, family=whole.model.family, drop=drop)).examine()
         columns = [replace(column, reason=reasons.get(column.name, column.reason)) for column in record.data.columns]
         which = Note(
             "segment", {"column": table.column(str(settings.by)).name, "segment": name, "rows": whole.data.rows_read}
         )
         own = replace(
-            Audit.of(record),
+            record,
             created=whole.created,
             options=whole.options,
             data=replace(record.data, columns=columns, reading=[which, *record.data.reading]),

@@ -4,7 +4,7 @@ import glob
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from reportgen.api import Audit, entry_point
+from reportgen.api import Call, entry_point
 from reportgen.errors import ReportgenError
 from reportgen.jobs.history import AUDIT_FILE, Baseline, report_file
 from reportgen.jobs.pool import Pool
@@ -34,20 +34,18 @@ def run_job(request: JobRequest) -> RenderedAudit:
 def _audit_and_render(request: JobRequest) -> RenderedAudit:
     # The statistics are loaded here, so that the process that only hands out jobs never pays for them.
     from reportgen.data.database import is_url
-    from reportgen.data.reading import read_table
     from reportgen.jobs.changes import with_changes
     from reportgen.jobs.segments import render_segments
-    from reportgen.pipeline import examine
 
     settings, baseline = request.settings, request.baseline
     check_templates(Path(settings.templates) if settings.templates else None)
-    table = read_table(request.data if is_url(request.data) else newest_match(request.data, request.output), settings)
-    audit = replace(Audit.of(examine(table, settings)), created=request.started)
+    call = Call.of(request.data if is_url(request.data) else newest_match(request.data, request.output), settings)
+    audit = replace(call.examine(), created=request.started)
     if baseline:
         audit = with_changes(audit, baseline.audit, settings)
     paths = [Path(AUDIT_FILE), *(Path(report_file(format_)) for format_ in request.formats if format_ != "json")]
     if settings.by:
-        return render_segments(table, audit, settings, paths, Pool(request.segment_workers), baseline)
+        return render_segments(call, audit, paths, Pool(request.segment_workers), baseline)
     return render_audit(audit, paths)
 
 

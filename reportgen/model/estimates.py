@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy import special
 
 from reportgen.choices import Errors
 from reportgen.data.table import Table
@@ -41,6 +42,12 @@ class FittedModel:
         means[known] = spec.family.link.mean(spec.encode(table.take(known)) @ self.estimates.coefficients)
         exposures = spec.target.exposures(table)
         return means if exposures is None else means * exposures
+
+    def margins(self, table: Table, alpha: float) -> np.ndarray:
+        """Half the width of the prediction interval, t √(σ² + |x L|²), for rows that the spec can encode."""
+        estimates, x = self.estimates, self.spec.encode(self.spec.read_alike(table))
+        variance = estimates.dispersion + np.sum((x @ estimates.covariance_factor) ** 2, axis=1)
+        return special.stdtrit(estimates.df, 1 - alpha / 2) * np.sqrt(variance)
 
     def summary(self) -> ModelSummary:
         estimates = self.estimates

@@ -1,6 +1,7 @@
 """The time order and the groups that a table shows, though no option names them."""
 
 import re
+from collections.abc import Set
 from dataclasses import replace
 
 import numpy as np
@@ -35,6 +36,13 @@ def with_evident_structure(roles: Roles, table: Table, formula: Formula) -> Role
         if _is_time_order(RowStructure(table, timed), column, column.name in modelled):
             return timed
     return roles
+
+
+def first_period(table: Table, taken: Set[str]) -> str | None:
+    """A column of dates, or failing that of years."""
+    free = (c for name, c in table.columns.items() if name not in taken)
+    dated = [c for c in free if (c.kind == "date" or (c.kind == "numeric" and _are_years(c))) and _is_period(c)]
+    return min(dated, key=lambda column: column.kind != "date").name if dated else None
 
 
 def finer_time(time: Column, table: Table) -> str | None:

@@ -1,9 +1,8 @@
 """From a table and the options to the design of one model: which columns, which rows, and why not the others."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pandas as pd
 
 from reportgen.data.limits import MAX_LEVELS
 from reportgen.data.reading import read_table
@@ -12,6 +11,7 @@ from reportgen.data.table import Table
 from reportgen.errors import Phrase, ReportgenError
 from reportgen.model.design import Design
 from reportgen.model.differences import Changes, change_notes, named_changes, with_changes
+from reportgen.model.estimator import Estimator
 from reportgen.model.evident import finer_time, sorts_by_time, with_evident_structure
 from reportgen.model.response import Response
 from reportgen.model.rows import blank_as_level, usable_rows
@@ -25,6 +25,7 @@ from reportgen.model.structure import Roles
 from reportgen.model.summaries import summarise_data
 from reportgen.results import DataSummary, Note
 from reportgen.results.data import Role
+from reportgen.results.measurements.scoring import PredictionForm
 from reportgen.settings import Settings
 
 FEWEST_ROWS = 3
@@ -38,6 +39,8 @@ class TestTable:
     table: Table
     response: Response
     rows_skipped: int
+    rows_unseen: int = 0  # those of them that have an unseen level
+    unseen_columns: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -46,38 +49,25 @@ class Inputs:
 
     as_read: Table
     whole: Table  # with the --categorical columns as categories, and a column for each diff()
-    changes: Changes
     summary: DataSummary
-    reduced: Formula | None
-    test: TestTable | None
-    test_frame: pd.DataFrame | None  # where the test table was given as one
+    changes: Changes = field(default_factory=dict)
+    reduced: Formula | None = None
+    test: TestTable | None = None
+    test_frame: object = None  # where the test table was given as one
+    given: tuple[np.ndarray, PredictionForm] | None = None  # predictions to be judged as they are
+    estimator: Estimator | None = None
 
 
-def prepare(table: Table, settings: Settings, test: pd.DataFrame | None = None) -> tuple[Design, Roles, Inputs]:
-    """`test` stands in for the file that the settings name."""
+def prepare(table: Table, settings: Settings, test: object = None) -> tuple[Design, Roles, Inputs]:
+    """`test` is a frame that stands in for the file that the settings name."""
     as_read, forced = table, {table.column(name).name for name in settings.categorical}
-    table = _with_categories(table, forced)
-    named = {role: table.column(name).name for role in _ROLE_OPTIONS if (name := getattr(settings, role))}
-    roles, exposure = Roles(named.get("time"), named.get("group"), named.get("id")), named.get("exposure")
-    if roles.time:
-        if not sorts_by_time(time := table.columns[roles.time]):
-            raise ReportgenError("time-order-unclear", name=time.name, labels=time.levels[:3])
-        roles = replace(roles, finer_time=finer_time(time, table))
+    table, roles, named = with_roles(table, settings)
     (text, changes), (reduced, _) = (named_changes(each or "", table) for each in (settings.formula, settings.reduced))
-    table = with_changes(table, changes, roles)
+    table, exposure = with_changes(table, changes, roles), named.get("exposure")
     differenced = [name for factor in changes.values() for name in factor.columns]
-    formula, reasons = _choose_formula(table, text, settings, {*named.values(), *changes, *differenced}, forced)
+    formula, reasons = choose_formula(table, text, settings, {*named.values(), *changes, *differenced}, forced)
     reasons |= dict.fromkeys(differenced, Note("differenced"))
-    if exposure in formula.target.columns:
-        raise ReportgenError("exposure-is-target", name=exposure)
-
-    used, left_out = usable_rows(table, formula, settings.blanks_are_levels, roles.placing, exposure)
-    if len(used) < FEWEST_ROWS:
-        needed = [*formula.target.columns, *formula.predictors, *filter(None, [exposure])]
-        emptiest = max(needed, key=lambda name: table.columns[name].missing.sum())
-        blanks = int(table.columns[emptiest].missing.sum())
-        cause = Phrase("blank-in-rows", name=emptiest, blanks=blanks, rows=len(table)) if blanks else None
-        raise ReportgenError("too-few-complete-rows", fewest=FEWEST_ROWS, rows=len(used), cause=cause)
+    used, left_out = complete_rows(table, formula, settings.blanks_are_levels, roles, exposure)
     roles = with_evident_structure(roles, used, formula)
 
     target = choose_target(formula.target, used, settings, exposure)
@@ -105,6 +95,34 @@ def prepare(table: Table, settings: Settings, test: pd.DataFrame | None = None) 
     return design, roles, inputs
 
 
+def with_roles(table: Table, settings: Settings) -> tuple[Table, Roles, dict[Role, str]]:
+    """The table with the --categorical columns as categories, and the column that each option names."""
+    table = _with_categories(table, {table.column(name).name for name in settings.categorical})
+    named = {role: table.column(name).name for role in _ROLE_OPTIONS if (name := getattr(settings, role))}
+    roles = Roles(named.get("time"), named.get("group"), named.get("id"))
+    if roles.time:
+        if not sorts_by_time(time := table.columns[roles.time]):
+            raise ReportgenError("time-order-unclear", name=time.name, labels=time.levels[:3])
+        roles = roles if settings.predictions else replace(roles, finer_time=finer_time(time, table))
+    return table, roles, named
+
+
+def complete_rows(
+    table: Table, formula: Formula, blanks_are_levels: bool, roles: Roles, exposure: str | None
+) -> tuple[Table, list[Note]]:
+    """As `usable_rows`, but too few are refused."""
+    if exposure in formula.target.columns:
+        raise ReportgenError("exposure-is-target", name=exposure)
+    used, left_out = usable_rows(table, formula, blanks_are_levels, roles.placing, exposure)
+    if len(used) < FEWEST_ROWS:
+        needed = [*formula.target.columns, *formula.predictors, *filter(None, [exposure])]
+        emptiest = max(needed, key=lambda name: table.columns[name].missing.sum())
+        blanks = int(table.columns[emptiest].missing.sum())
+        cause = Phrase("blank-in-rows", name=emptiest, blanks=blanks, rows=len(table)) if blanks else None
+        raise ReportgenError("too-few-complete-rows", fewest=FEWEST_ROWS, rows=len(used), cause=cause)
+    return used, left_out
+
+
 def _usable_coding(factor: Factor, table: Table) -> Coding:
     coding = learn_coding(factor, table)
     if isinstance(coding, CategoryCoding) and len(coding.levels) < 2:
@@ -118,7 +136,7 @@ def _with_categories(table: Table, names: set[str]) -> Table:
     return replace(table, columns={n: c.as_categorical() if n in names else c for n, c in table.columns.items()})
 
 
-def _choose_formula(
+def choose_formula(
     table: Table, text: str, settings: Settings, structural: set[str], forced: set[str]
 ) -> tuple[Formula, dict[str, Note]]:
     """The formula, and the reason for each column that was set aside."""
@@ -153,31 +171,35 @@ def _require_smaller(reduced: Formula, full: Formula) -> None:
         raise ReportgenError("reduced-empty")
 
 
-def _test_table(
-    frame: pd.DataFrame | None, design: Design, settings: Settings, changes: Changes, roles: Roles
-) -> TestTable:
+def _test_table(frame: object, design: Design, settings: Settings, changes: Changes, roles: Roles) -> TestTable:
+    spec = design.spec
     try:
-        source = str(settings.test) if frame is None else frame
-        whole = read_table(source, replace(settings, sheet=None, query=None))
+        whole = read_table(str(settings.test) if frame is None else frame, replace(settings, sheet=None, query=None))
         if settings.by:
-            whole = _in_same_segments(whole, design.table, settings.by)
-        table = _scorable_rows(with_changes(whole, changes, roles), design.spec)
+            whole = in_same_segments(whole, design.table, settings.by)
+        complete = _with_outcomes(with_changes(whole, changes, roles), spec)
+        table = complete.take(np.flatnonzero(spec.can_encode(complete)))
         if len(table) < 2:
             raise ReportgenError("test-too-few-rows")
-        design.spec.encode(table)  # so that a value the formula can't take is refused here, with its cause
-        return TestTable(table, design.spec.target.response(table), len(whole) - len(table))
+        spec.encode(table)  # so that a value the formula can't take is refused here, with its cause
+        categories = (coding for coding in spec.codings.values() if isinstance(coding, CategoryCoding))
+        unseen = [coding.factor.columns[0] for coding in categories if (coding.codes(complete) < 0).any()]
+        return TestTable(
+            table, spec.target.response(table), len(whole) - len(table), len(complete) - len(table), unseen
+        )
     except ReportgenError as error:
         raise ReportgenError("test-table-unusable", cause=error) from None
 
 
-def _scorable_rows(table: Table, spec: ModelSpec) -> Table:
+def _with_outcomes(table: Table, spec: ModelSpec) -> Table:
+    """The complete rows, read as the model's own were."""
     for name in spec.formula.target.columns:
         table.column(name)
     table = usable_rows(spec.read_alike(table), spec.formula, spec.blanks_are_levels, exposure=spec.target.exposure)[0]
-    return table.take(np.flatnonzero(spec.can_encode(table) & ~np.isnan(spec.target.values(table))))
+    return table.take(np.flatnonzero(~np.isnan(spec.target.values(table))))
 
 
-def _in_same_segments(table: Table, like: Table, by: str) -> Table:
+def in_same_segments(table: Table, like: Table, by: str) -> Table:
     own, theirs = (blank_as_level(each.column(by).as_categorical()) for each in (table, like))
     wanted = np.isin(own.levels, [theirs.levels[code] for code in np.unique(theirs.values)])
     return table.take(np.flatnonzero(wanted[own.values]))

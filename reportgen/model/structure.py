@@ -23,6 +23,9 @@ class Roles:
     finer_time: str | None = None  # orders the rows of one time, as the month does those of a year
     evident_groups: tuple[str, ...] = ()
     possible_groups: tuple[str, ...] = ()  # whole numbers that may be codes, or may be amounts
+    # Beside a column of predictions.
+    segments: tuple[str, ...] = ()
+    codes: tuple[str, ...] = ()  # those of them whose numbers are names
 
     @property
     def placing(self) -> list[str]:

@@ -20,10 +20,14 @@ def summarise_data(
     reasons: dict[str, Note],
     left_out: list[Note],
     notes: list[Note],
+    inputs: dict[str, Role] | None = None,
 ) -> DataSummary:
-    """`roles` holds the columns that an option names; `reasons` says why others are excluded."""
+    """`roles` holds the columns that an option names; `reasons` says why others are excluded.
+
+    `inputs` are the model's own columns, where they are not the design's predictors.
+    """
     formula, roles = design.spec.formula, dict(roles)
-    roles.update(dict.fromkeys(formula.predictors, "predictor"))
+    roles.update(inputs or dict.fromkeys(formula.predictors, "predictor"))
     roles.update(dict.fromkeys(formula.target.columns, "target"))
 
     def summarise(column: Column) -> ColumnSummary:
@@ -43,7 +47,7 @@ def _with_distribution(summary: ColumnSummary, column: Column) -> ColumnSummary:
     if column.kind != "numeric":
         counts = np.bincount(column.values, minlength=len(column.levels)).tolist()
         return replace(summary, levels={level: n for level, n in zip(column.levels, counts, strict=True) if n})
-    ordered = np.sort(column.values)
+    ordered = np.sort(column.values)[: len(column.values) - column.missing.sum()]
     below, part = np.divmod(_QUANTILES * (len(ordered) - 1), 1)
     low, high = ordered[below.astype(int)], ordered[np.minimum(below.astype(int) + 1, len(ordered) - 1)]
     quantiles = (low + part * (high - low)).tolist()

@@ -20,6 +20,7 @@ from reportgen.results import FINDING_CODES, QUESTIONS, AuditRecord
 from reportgen.results.measurements.advice import Mending
 from reportgen.results.measurements.prediction import Overfit
 from reportgen.results.measurements.runs import Segments
+from reportgen.results.measurements.scoring import Scoring
 from reportgen.thresholds import Thresholds
 
 _COLOURS = {"sound": "green", "caution": "yellow", "warning": "yellow", "unreliable": "red", "critical": "red"}
@@ -50,7 +51,7 @@ def _segment_lines(context: Context, m: Segments) -> list[str]:
     for row in m.segments:
         if not row.error:
             codes = [found.name for found in m.findings if found.segment == row.name]
-            words = {question: line(f"terminal.verdicts.{getattr(row, question)}") for question in QUESTIONS}
+            words = {q: getattr(row, q) and line(f"terminal.verdicts.{getattr(row, q)}") for q in QUESTIONS}
             lines.append(line("segments.terminal", name=row.name, codes=codes, **words))
     skipped = (plain(spans(sentence)) for sentence in skipped_sentences(context, m))
     return [harmless(text) for text in (*lines, *skipped)]
@@ -58,14 +59,19 @@ def _segment_lines(context: Context, m: Segments) -> list[str]:
 
 def _model_lines(context: Context) -> list[str]:
     audit, wording, lines = context.audit, context.wording, []
-    lines.append(_wrapped(wording.line("terminal.model", m=audit.measured(Overfit), **model_facts(audit))))
-    for question in QUESTIONS:
+    key = "terminal.model" if audit.model.has_coefficients else "outside.terminal"
+    opening = [wording.line(key, m=audit.measured(Overfit), **model_facts(audit))]
+    if (scoring := audit.measured(Scoring)) and scoring.scored != "folds":
+        name = wording.phrase(f"scoring.score.{scoring.scored}")
+        opening.append(wording.line("outside.terminal-score", score_name=name, score=scoring.score))
+    lines.append(_wrapped(" ".join(opening)))
+    for question in audit.questions:
         verdict = getattr(audit.verdicts, question)
         word = click.style(wording.line(f"terminal.verdicts.{verdict}"), fg=_COLOURS[verdict], bold=True)
         lines.append(f"{wording.line(f'terminal.{question}')} {word}")
-        if verdict == "sound" and question == "coefficients":
-            lines += [_wrapped(plain(spans(sentence)), "  ") for sentence in assumptions(wording, audit)]
-        elif verdict != "sound" and not audit.verdict_causes[question]:
+        if verdict == "sound":
+            lines += [_wrapped(plain(spans(sentence)), "  ") for sentence in assumptions(wording, audit, question)]
+        elif not audit.verdict_causes[question]:
             lines.append(_wrapped(plain(verdict_card(wording, audit, question).reason), "  "))
     for finding in audit.findings:
         if finding.reaches("warning"):

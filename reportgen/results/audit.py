@@ -10,7 +10,7 @@ from reportgen.results.measurements.advice import NextStep
 from reportgen.results.model import ModelSummary
 from reportgen.results.notes import Finding, Note
 from reportgen.results.record import Measurement
-from reportgen.results.registry import FindingCode, Question, Verdict
+from reportgen.results.registry import QUESTIONS, FindingCode, Question, Verdict
 from reportgen.thresholds import Thresholds
 
 SCHEMA_VERSION = 2
@@ -55,7 +55,7 @@ def measured(checks: dict[str, CheckResult], record: type[M]) -> M | None:
 
 @dataclass(frozen=True)
 class Verdicts:
-    coefficients: Verdict
+    coefficients: Verdict | None  # None for a model that has none
     predictions: Verdict
 
 
@@ -78,3 +78,8 @@ class AuditRecord:
 
     def measured(self, record: type[M]) -> M | None:
         return measured(self.checks, record)
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        """Those that it has a verdict on."""
+        return QUESTIONS if self.verdicts.coefficients else ("predictions",)

@@ -43,8 +43,34 @@ class BestScore(Facts):
 class ScoreGap(Facts):
     train: Number
     cv: Number
-    score: OptionalNumber = None  # on the test table
+    score: OptionalNumber = None  # on folds that keep related rows together; in 0.1.0, on the test table
     label: str | None = None  # the one row that accounts for the gap
+
+
+class NewRows(Facts):
+    scored: str  # which rows: see ScoredRows
+    since: str | None = None  # where they are the later ones, their first time
+    expected: Number
+    score: Number
+    error_factor: OptionalNumber = None
+    predicted: OptionalNumber = None
+    observed: OptionalNumber = None
+    is_off_level: bool = False
+    is_chance: bool = False  # whether those two are chances
+    before: OptionalNumber = None  # the mean of the first column that moved
+    after: OptionalNumber = None
+    unseen_share: OptionalNumber = None
+
+
+class WeakSegment(Facts):
+    label: str | None = None
+    low: float | None = None
+    high: float | None = None
+    rows: int
+    predicted: Number
+    observed: Number
+    is_chance: bool
+    ratio: Number
 
 
 class SuspectCells(Facts):

@@ -78,6 +78,12 @@ class ModelSummary:
     event: str | None = None
     other_level: str | None = None
     exposure: str | None = None
+    predictions: str | None = None  # the column that was judged, where nothing was fitted
+    estimator: str | None = None  # the names of the classes of a model that the user gave
     # An audit from schema 1 has neither.
     spec: StoredSpec | None = None
     estimates: StoredEstimates | None = None
+
+    @property
+    def has_coefficients(self) -> bool:
+        return self.predictions is None and self.estimator is None

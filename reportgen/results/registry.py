@@ -21,6 +21,7 @@ Refit = Literal["robust_errors", "dependent_errors", "robust_fit", "without_rows
 
 FindingCode = Literal[
     "not-converged", "leakage", "perfect-fit", "too-few-rows", "separation", "no-signal", "overfit", "suspect-values",
+    "fails-on-new-data", "weak-segment",
     "spurious-trend", "confounding", "wrong-family", "censored-target", "aliased", "nonlinearity", "interaction",
     "influential-rows", "outlier", "collinearity", "autocorrelation", "heteroscedasticity", "overdispersion",
     "non-normal", "miscalibration", "imbalance", "missing-data", "duplicate-rows", "drift", "stale-data",
@@ -64,7 +65,7 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     "not-converged": FindingKind(facts=Facts, coefficients="fatal", predictions="fatal"),
     "leakage": FindingKind(
         facts=facts.Leak,
-        variants=("default", "binary", "order", "together", "ranges"),
+        variants=("default", "binary", "order", "together", "ranges", "flawless"),
         coefficients="full",
         predictions="full",
         brings=(
@@ -96,15 +97,15 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     ),
     "no-signal": FindingKind(
         facts=facts.BestScore,
-        variants=("default", "faint"),
+        variants=("default", "faint", "given", "reversed"),
         coefficients="caution",
         predictions="fatal",
-        brings=("overfit", "miscalibration"),
+        brings=("overfit", "miscalibration", "weak-segment"),
         cause_rank=3,
     ),
     "overfit": FindingKind(
         facts=facts.ScoreGap,
-        variants=("default", "mild", "one-row", "ordered", "grouped", "test"),
+        variants=("default", "mild", "one-row", "ordered", "grouped", "new-groups", "later-rows", "test"),
         predictions="full",
         notes_on_predictions=("one-row",),
         brings=("miscalibration",),
@@ -119,12 +120,22 @@ FINDINGS: dict[FindingCode, FindingKind] = {
         brings_in_column=("nonlinearity", "influential-rows", "outlier", "heteroscedasticity", "censored-target"),
         about_columns=True,
     ),
+    "fails-on-new-data": FindingKind(
+        facts=facts.NewRows,
+        variants=("predictors", "level", "relationship", "unseen"),
+        predictions="full",
+        brings=("miscalibration", "weak-segment"),
+        cause_rank=8,
+    ),
     "spurious-trend": FindingKind(
         facts=facts.SharedTrend,
         variants=("default", "steady"),
         coefficients="full",
         predictions="full",
-        brings=("autocorrelation", "overfit", "nonlinearity", "interaction", "heteroscedasticity", "non-normal"),
+        brings=(
+            "autocorrelation", "overfit", "nonlinearity", "interaction", "heteroscedasticity", "non-normal",
+            "fails-on-new-data",
+        ),
         cause_rank=6,
         about_columns=True,
     ),
@@ -213,7 +224,10 @@ FINDINGS: dict[FindingCode, FindingKind] = {
         of_shape=True,
         tested_by="robust_fit",
     ),
-    "miscalibration": FindingKind(facts=facts.WorstGroup, predictions="full", of_shape=True),
+    "miscalibration": FindingKind(
+        facts=facts.WorstGroup, variants=("default", "rate", "numbers"), predictions="full", of_shape=True
+    ),
+    "weak-segment": FindingKind(facts=facts.WeakSegment, variants=("biased", "noisy"), predictions="caution"),
     "imbalance": FindingKind(facts=facts.RareOutcome, predictions="caution"),
     "missing-data": FindingKind(
         facts=facts.MissingRows, variants=("default", "few", "columns"), coefficients="caution"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from reportgen.errors import Phrase
 from reportgen.results import FINDINGS, QUESTIONS, SEVERITIES, AuditRecord, Severity
-from reportgen.results.measurements.prediction import Overfit
+from reportgen.results.headline import prediction_score
 from reportgen.results.measurements.runs import Changes, Segment, Segments
 
 _RUNS_REMEMBERED = 14
@@ -75,7 +75,9 @@ def is_unreliable(audit: AuditRecord) -> bool:
     """For a cause that was not accepted. Predictions that merely fail to beat guessing count as `no-signal`."""
     unreliable = [question for question in QUESTIONS if getattr(audit.verdicts, question) == "unreliable"]
     causes = {code for question in unreliable for code in audit.verdict_causes[question] or ["no-signal"]}
-    if (scores := audit.measured(Overfit)) and not scores.beats_baseline:
+    scores = prediction_score(audit.checks, audit.thresholds)
+    # Later rows that fail, or chances that are far off, are the very reason why guessing is not beaten.
+    if scores and not scores.beats_baseline and causes.isdisjoint(["fails-on-new-data", "miscalibration"]):
         causes.add("no-signal")
     return not causes.issubset(audit.options.get("mute", ()))
 

@@ -12,6 +12,7 @@ from reportgen.results.measurements.data import AliasedColumn, CollinearGroup, S
 from reportgen.results.measurements.fit import TestRow as Outcome
 from reportgen.results.measurements.prediction import LearningPoint
 from reportgen.results.measurements.residuals import Adjustment, PivotalRow, StrayRow, TrendedLink
+from reportgen.results.measurements.scoring import Level, Shift
 from reportgen.thresholds import Thresholds
 from tests.source import remarks_of
 from tests.tables import binary, counts, linear, study_of
@@ -45,6 +46,15 @@ def learning(trained, before, now):
     return {"training_skill": trained, "learning": points}
 
 
+def shifted(**changes):
+    level = Level(predicted=5, observed=5, size=0, is_ratio=False, p=1)
+    shift = Shift(
+        expected_score=0.7, score=0.6, chance_score=0, rows=200, skill=0.6, had_signal=True, error_ratio=1, error_p=1,
+        level=level, link_kept=1, link_p=1, cause="relationship",
+    )  # fmt: skip
+    return {"scored": "test", "shift": replace(shift, **changes)}
+
+
 REJECTING = [Outcome(name="", statistic=9, df=1, p=0.003)]
 SEPARATED = {"separating": ["a"], "separation_by_chance": 1e-9, "separates": "outcomes"}
 GROUP = [CollinearGroup(name="a", columns=["a", "b"], size=2, correlation=0.99, vif=40)]
@@ -57,7 +67,10 @@ GAP = {"train_score": 0.8, "judged_score": 0.6, "error_ratio": 2, "error_ratio_o
 HIDER = Adjustment(
     name="c", coefficient="a", before=-1, after=9, kept_share=-9, p_before=0.4, p_after=1e-9, adjusted_p=1e-9
 )
-ON_TEST = {"test_rows": 99, "test_score": 0.2, "test_error_ratio": 3, "test_error_ratio_se": 0.2}
+ON_TEST = {"test_rows": 99, "test_score": 0.2}
+REFOLDED = {"refolded_by": "shop", "refolded_kind": "grouped", "refolded_score": 0.3, "refolded_error_ratio": 2}
+GIVEN = {"scored": "given", "own_fit": False}
+OFF_LEVEL = Level(predicted=5, observed=7, size=0.8, is_ratio=False, p=1e-6)
 CODES = [SuspectCode(name="a", text="-9", count=1, rows=[2])]
 UNPARSED = [UnparsedCells(name="a", count=1, rows=[2], values=["x"])]
 SLIGHT_CURVE = {"reset_confirmed_p": 1e-5, "reset_share": 0.02}
@@ -247,8 +260,35 @@ CASES = [
     ("overfit", GAP | {"error_ratio_of_others": 1}, ("overfit", "info", "one-row")),
     ("overfit", GAP | {"error_ratio": 1.2}, ("overfit", "info", "mild")),
     ("confounding", {"columns": [HIDER]}, ("confounding", "warning", "hidden")),
-    ("overfit", ON_TEST, ("overfit", "warning", "test")),
-    ("overfit", ON_TEST | {"test_rows": 20}, "holds"),
+    ("overfit", {}, "holds"),
+    ("overfit", GAP | {"of_estimator": True, "columns_per_row": 0.5}, ("overfit", "info", "mild")),
+    ("overfit", REFOLDED, ("overfit", "warning", "new-groups")),
+    ("overfit", REFOLDED | {"refolded_kind": "ordered"}, ("overfit", "warning", "later-rows")),
+    ("overfit", REFOLDED | {"refolded_error_ratio": 1.2}, "holds"),
+    ("scoring", shifted(error_ratio=1.6, error_p=1e-4), ("fails-on-new-data", "warning", "relationship")),
+    ("scoring", shifted(link_kept=0.2, link_p=1e-4, score=0.1), ("fails-on-new-data", "critical", "relationship")),
+    ("scoring", shifted(level=OFF_LEVEL, cause="level"), ("fails-on-new-data", "warning", "level")),
+    ("scoring", shifted(level=OFF_LEVEL, cause="predictors"), ("fails-on-new-data", "warning", "predictors")),
+    ("scoring", shifted(error_ratio=1.4, error_p=1e-9), "holds"),
+    ("scoring", shifted(error_ratio=2.5, error_p=0.05), "inconclusive"),
+    ("scoring", shifted() | {"scored": "given"}, "steady"),
+    ("scoring", {"scored": "test", "rows_unseen": 40}, ("fails-on-new-data", "warning", "unseen")),
+    ("scoring", {"scored": "test", "rows_unseen": 4}, "skipped"),
+    ("scoring", {"scored": "test", "rows": 20}, "few-rows"),
+    ("scoring", {}, "numbers"),
+    ("scoring", {"form": "chances"}, "ranking"),
+    ("scoring", {"form": "ranks"}, "ranks"),
+    ("scoring", {"form": "calls"}, "calls"),
+    ("scoring", {"segments": []}, "even-segments"),
+    ("scoring", every_row("segments", error_p=0.01), "uneven-segments"),
+    ("scoring", every_row("segments", GIVEN, level=OFF_LEVEL), ("weak-segment", "warning", "biased")),
+    ("scoring", every_row("segments", GIVEN, excess_ratio=2.5, excess_p=0), ("weak-segment", "warning", "noisy")),
+    ("scoring", GIVEN | {"r2": 1}, ("leakage", "warning", "flawless")),
+    ("scoring", GIVEN | {"link_z": 1}, ("no-signal", "warning", "given")),
+    ("scoring", GIVEN | {"link_z": -4}, ("no-signal", "warning", "reversed")),
+    ("scoring", GIVEN | {"calibration_share": 0.2, "calibration_p": 0}, ("miscalibration", "warning", "numbers")),
+    ("classification", {"odds_factor": 3, "rate_p": 0, "skill": -0.1}, ("miscalibration", "critical", "rate")),
+    ("complexity", {"best_leaves": None} | learning(0.5, nan, nan), "more-rows-no"),
     ("overfit", ON_TEST, "test"),
     ("overfit", {"holdout_score": 0.7}, "holdout"),
     ("classification", {"calibration_p": 0.5}, "calibrated"),
@@ -293,7 +333,8 @@ def test_a_harmless_measurement_gets_no_finding(name):
         ("dispersion", {"ratio": 1.4, "p": 1e-4}, {"search_evidence": 1e-5}),
         ("data_quality", {"repeats": 60, "repeats_by_chance": 10}, {"duplicate_ratio": 5}),
         ("sample_size", EVENTS | {"rarer_share": 0.15}, {"uneven_share": 0.1}),
-        ("overfit", ON_TEST, {"test_rows": 100}),
+        ("scoring", shifted(error_ratio=1.6, error_p=1e-4), {"new_error_ratio": 2}),
+        ("scoring", shifted(level=OFF_LEVEL), {"level_shift": 1}),
         ("normality", SKEWED, {"skew": 2}),
     ],
 )
@@ -306,6 +347,7 @@ def test_the_cases_reach_every_finding_and_remark_that_a_judge_has():
     findings = {(expected[0], expected[2]) for _, _, expected in CASES if isinstance(expected, tuple)}
     # Scheduled jobs raise the events, and the choice of errors makes a finding "answered".
     every = {(code, variant) for code, kind in FINDINGS.items() if not kind.is_event for variant in kind.variants}
+    every.remove(("overfit", "test"))  # only in audits that 0.1.0 stored
     assert {pair for pair in every if pair[1] != "answered"} == findings
     conclusions = {
         "about-right",
@@ -316,6 +358,9 @@ def test_the_cases_reach_every_finding_and_remark_that_a_judge_has():
         "misshapen",
         "leaking",
         "swayed",
+        "faded",
+        "loses-to-regression",
+        "holds-its-own",
     }
     remarks = {(name, code) for name in CHECKS for code in remarks_of(name) - conclusions}
     assert remarks == {(name, expected) for name, _, expected in CASES if isinstance(expected, str)}

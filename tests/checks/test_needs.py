@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 import pytest
+from sklearn.linear_model import Ridge
 
-from reportgen.checks import classification, influence
+import reportgen
+from reportgen.checks import influence
 from reportgen.checks.base import assess
 from reportgen.checks.battery import BATTERY
 from reportgen.study import Access
@@ -36,11 +38,20 @@ def test_each_family_gets_the_checks_that_mean_something_for_it(frame, options, 
 
 
 def test_predictions_with_no_fit_behind_them_get_the_checks_that_need_none():
-    fitted = study_of(binary(), target="won")
-    study = replace(fitted, given_predictions=fitted.fit.fitted**3)
-    skipped = reasons(study)
-    assert {check.name for check in BATTERY} - skipped.keys() == {"data_quality", "leakage", "classification"}
+    frame = binary()
+    audit = reportgen.audit(frame.assign(p=frame.a.rank(pct=True)), "won", predictions="p")
+    skipped = {name: result.reason.code for name, result in audit.checks.items() if result.reason}
+    assert audit.checks.keys() - skipped.keys() == {"data_quality", "scoring", "classification"}
     assert set(skipped.values()) == {"no-coefficients"}
-    assert [finding.code for finding in assess(classification.CHECK, study).findings] == ["miscalibration"]
+
+
+def test_an_estimator_gets_those_that_need_refitting_too():
+    audit = reportgen.audit(linear(), "y", model=Ridge())
+    ran = {name for name, result in audit.checks.items() if result.status == "ran"}
+    assert ran == {"data_quality", "leakage", "overfit", "scoring", "complexity", "worth"}
+
+
+def test_a_check_that_reads_the_fit_must_declare_it():
+    study = replace(study_of(linear(), target="y"), estimator=object())
     with pytest.raises(AssertionError, match="must declare"):
         assess(replace(influence.CHECK, access=Access.PREDICTIONS), study)

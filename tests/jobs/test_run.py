@@ -127,3 +127,15 @@ def test_a_crashed_worker_loses_only_its_own_task_and_a_sound_one_is_used_again(
 def test_a_scheduler_that_cannot_be_used_fails_every_job(shop):
     assert shop.night("--scheduler", "nonsense://127.0.0.1").exit_code == 3
     assert "Dask scheduler" in shop.index()
+
+
+def test_a_job_judges_a_column_of_predictions(shop):
+    shop.configure(SALES + "predictions = 'forecast'\nfail_on = 'critical'")
+    for night, slope in enumerate((-2, 2)):
+        frame = sales(night, slope=slope)
+        frame["forecast"] = 100 - 2 * frame.price + 0.5 * frame.visits + 3 * (frame.region == "north")
+        frame.to_csv(shop.folder / "sales.csv", index=False)
+        assert reportgen("run", shop.folder / "jobs.toml").exit_code == night
+    assert shop.audit()["checks"]["changes"]["metrics"]["score_moved"]
+    assert "Predictions: unreliable" in shop.index()
+    assert "Coefficients" not in shop.index()

@@ -23,10 +23,13 @@ USERS_TEXT = {
 NAME_FILTERS = {"name", "names", "code", "listed"}
 # A percentage ends in its sign, which is read as a noun and takes its particles.
 FILTERS_WITH_A_FIXED_ENDING = {"pct", "percent"}
+# The catalogue's own phrases, which are followed only by particles that have one form.
+OWN_PHRASES = {"scored_rows", "judged_rows"}
 MAY_FOLLOW = {
-    NAME: "번",  # a row's name is often its number
+    "phrase": "에서|의",
+    NAME: "번|인 ",  # a row's name is often its number
     # Counters, and the endings that are the same after a vowel and after a consonant.
-    NUMBER: "개|건|번|배|차|회|줄|년|월|일|뿐|만큼|까지|이다|이고|이며|이면서|이므로|이어서|이었다|이지만",
+    NUMBER: "개|건|번|배|차|회|줄|년|월|일|뿐|만큼|까지|이다|이고|이며|이면서|이므로|이어서|이었다|이지만|인 ",
 }
 
 
@@ -79,6 +82,8 @@ def joins(node, before):
             return set() if text else before
         case nodes.Filter(name=name) if name in FILTERS_WITH_A_FIXED_ENDING:
             return set()
+        case nodes.Name(name=name) if name in OWN_PHRASES:
+            return {"phrase"}
         case nodes.Getitem(node=nodes.Dict()):
             return set()
         case _:

@@ -414,3 +414,20 @@ def test_changes_follow_year_and_month_and_keep_their_blanks(frame, tmp_path, re
     )
     audit = reportgen.audit(tmp_path / "t.csv", formula="diff(y) ~ diff(a > 5) + diff(b)", time="year")
     assert "estimate diff(b)" in reproduce(audit)
+
+
+@pytest.mark.parametrize(
+    ("target", "predictions", "measure"),
+    [
+        ("y", "guess", "rmse"),
+        ("won", "chance", "log_loss"),
+        ("won", "guess", "ks"),
+        ("won", "call", "auc"),
+        ("won", "bit", "auc"),
+    ],
+)
+def test_a_column_of_predictions(structured, tmp_path, reproduce, target, predictions, measure):
+    frame = structured.assign(guess=14 + 2 * structured.a, chance=structured.a / 10, bit=1 * (structured.a > 5))
+    frame["call"] = np.where(frame.bit, "yes", "no")
+    audit = reportgen.audit(saved(frame, tmp_path), target, predictions=predictions)
+    assert reproduce(audit)[measure] == pytest.approx(audit.checks["scoring"].metrics[measure])

@@ -76,10 +76,3 @@ def smooth(x: np.ndarray, y: np.ndarray) -> list[Layer]:
     grid = np.unique(np.quantile(x, np.linspace(0.005, 0.995, 32)))
     level = lowess(y, x, frac=0.6 if len(x) < 200 else 0.4, it=0, xvals=grid)
     return [layer("line", grid[np.isfinite(level)], level[np.isfinite(level)], tone="second")]
-
-
-def equal_bins(values: np.ndarray, count: int) -> np.ndarray:
-    """Each value's bin, numbered from 0 with none empty; equal values share one."""
-    sample = values[:: max(1, len(values) // 20_000)]
-    edges = np.unique(np.quantile(sample, np.linspace(0, 1, count + 1)[1:-1], method="lower"))
-    return np.searchsorted(edges[edges < sample.max()], values)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.checks.support.curves import NO_ROWS, missed_curve, standardised_fit
-from reportgen.checks.support.layers import equal_bins
+from reportgen.model.bins import equal_bins
 from reportgen.model.design import Design
 from reportgen.model.solvers.fit import Fit
 from reportgen.model.solvers.significance import chi_squared_test

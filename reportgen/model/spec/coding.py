@@ -46,9 +46,14 @@ def factor_values(factor: Factor, table: Table, means: Mapping[str, float] | Non
 class NumericCoding:
     factor: Factor
     means: dict[str, float] = field(default_factory=dict)  # of its columns inside center()
+    blank: float | None = None  # what stands for a blank, in the rival of an estimator that takes them
+
+    def median(self, table: Table) -> float:
+        return float(np.nanmedian(factor_values(self.factor, table, self.means)))
 
     def columns(self, table: Table, every_level: bool) -> list[LazyColumn]:
         values = factor_values(self.factor, table, self.means)
+        values = values if self.blank is None else np.nan_to_num(values, nan=self.blank)
         return [(self.factor.name, lambda: values)]
 
 

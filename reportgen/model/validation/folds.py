@@ -80,6 +80,21 @@ def make_folds(
     return Folds(kind, block, [_leaving(frozenset({fold}), everything) for fold in range(count)], inner)
 
 
+def holdout_rows(count: int, share: float, seed: int, time: np.ndarray | None, group: np.ndarray | None) -> np.ndarray:
+    """The latest rows, or whole groups, or scikit-learn's `train_test_split`. All of them where none would be left."""
+    from sklearn.model_selection import GroupShuffleSplit, train_test_split
+
+    rows = np.arange(count)
+    if time is not None:
+        return rows[time > np.quantile(time, 1 - share, method="lower")]
+    try:
+        if group is None:
+            return train_test_split(rows, test_size=share, random_state=seed)[1]
+        return next(GroupShuffleSplit(1, test_size=share, random_state=seed).split(rows, groups=group))[1]
+    except ValueError:
+        return rows
+
+
 def _leaving(test: Blocks, among: Blocks) -> Split:
     return Split(among - test, test)
 

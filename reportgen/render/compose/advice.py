@@ -27,7 +27,9 @@ def complexity_section(context: Context) -> Iterator[Block]:
     yield context.subsection(wording.line("checks.complexity.title"), "complexity", status_of(context, "complexity"))
     yield Paragraph(wording.text("checks.complexity.question"), "question")
     if m := context.audit.measured(Complexity):
-        yield Paragraph(wording.text("complexity.method"))
+        yield Paragraph(
+            wording.text("complexity.method" if context.audit.model.has_coefficients else "outside.complexity")
+        )
         models = [
             cells(
                 row,

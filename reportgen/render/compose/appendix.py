@@ -21,7 +21,11 @@ def appendix(context: Context) -> Iterator[Block]:
         yield context.subsection(wording.line("appendix.coefficients"), "all-coefficients")
         yield from coefficient_table(context, fit, "all-coefficients", _MOST_IN_APPENDIX)
     yield context.subsection(wording.line("appendix.methods-title"), "methods")
-    yield Bullets(tuple(wording.text(f"appendix.methods.{key}") for key in wording.keys_under("appendix.methods")))
+    if audit.model.has_coefficients:
+        methods = [f"appendix.methods.{key}" for key in wording.keys_under("appendix.methods")]
+    else:
+        methods = [f"outside.methods.{key}" for key in ("estimator" if audit.model.estimator else "column", "scoring")]
+    yield Bullets(tuple(map(wording.text, methods)))
     yield context.subsection(wording.line("appendix.repeat-title"), "repeat")
     yield Code(_repeating(audit, context.spelling.interface))
     versions = ", ".join(f"{name} {version}" for name, version in audit.versions.items())

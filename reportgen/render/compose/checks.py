@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from reportgen.render.compose.charts import worded_figures
 from reportgen.render.compose.context import STATUS_OF_SEVERITY, Context
 from reportgen.render.compose.findings import by_cause, callout, said
+from reportgen.render.compose.scoring import scoring_tables
 from reportgen.render.compose.tables import MOST_ROWS, worded_table
-from reportgen.render.document import Badge, Block, Paragraph
+from reportgen.render.document import Badge, Block, Figure, Paragraph
 from reportgen.render.wording import Wording, joined
 from reportgen.results import AuditRecord, Finding
 from reportgen.results.measurements.prediction import Complexity
+from reportgen.results.measurements.scoring import Scoring
 from reportgen.results.notes import EXPLAINED_BY, NOT_JUDGED, ON_A_SECOND_LOOK, UNPROVEN
 
 # These have their place in other parts of the report.
@@ -17,7 +19,7 @@ _ELSEWHERE = ("fit", "anova", "comparison", "complexity", "worth", "sensitivity"
 # Reasons for which a check has nothing to ask of this model, and gets no section.
 _NO_QUESTION = (
     "other-family", "lone-predictor", "nothing-to-cross", "no-series", "every-column-used", "nothing-to-reverse",
-    "of-changes",
+    "of-changes", "no-coefficients", "not-chances",
 )  # fmt: skip
 _WORTH_NOTING = ("under",)
 # Where only the worst few rows are of interest.
@@ -97,13 +99,23 @@ def answer(context: Context, check: str) -> Iterator[Block]:
         yield Paragraph(joined([*recalled, *remarks]))
 
 
-def figures(context: Context, check: str) -> Iterator[Block]:
+def undrawn_figures(context: Context, check: str) -> list[Figure]:
     result = context.audit.checks[check]
-    yield from map(context.numbered, worded_figures(check, result, context.wording, context.audit.data.rows_used))
+    rows = result.measurement.rows if isinstance(result.measurement, Scoring) else context.audit.data.rows_used
+    return [
+        figure for figure in worded_figures(check, result, context.wording, rows) if figure.name not in context.drawn
+    ]
+
+
+def figures(context: Context, check: str) -> Iterator[Block]:
+    yield from map(context.numbered, undrawn_figures(context, check))
 
 
 def tables(context: Context, check: str) -> Iterator[Block]:
     measurement, wording = context.audit.checks[check].measurement, wording_for(context, check)
+    if isinstance(measurement, Scoring):
+        yield from scoring_tables(context, measurement)
+        return
     for name, rows in measurement.printed_tables() if measurement else ():
         key = f"{check}.{name}"
         yield from worded_table(context, key, rows, wording, _MOST_ROWS.get(key, MOST_ROWS))

@@ -12,10 +12,15 @@ from reportgen.settings import A_FRAME, command_words, options_in
 
 def command(audit: AuditRecord, options: Mapping[str, Any], interface: Interface, data: str) -> str:
     """It is a Python call too where the command line can't express the run."""
-    has_frame = audit.data.source.format == "dataframe" or options.get("test") == A_FRAME
-    if interface == "python" or has_frame or "thresholds" in options:
-        table = "frame" if audit.data.source.format == "dataframe" else python_literal(data)
-        return f"reportgen.{'audit_by' if 'by' in options else 'audit'}({table}, {keywords(options)})"
+    variable = {"dataframe": "frame", "result": "result"}.get(audit.data.source.format)
+    has_objects = variable or audit.model.estimator or options.get("test") == A_FRAME
+    if interface == "python" or has_objects or "thresholds" in options:
+        arguments = [
+            variable or python_literal(data),
+            keywords(options),
+            *(["model=model"] if audit.model.estimator else []),
+        ]
+        return f"reportgen.{'audit_by' if 'by' in options else 'audit'}({', '.join(arguments)})"
     return command_line(["reportgen", "audit", data, *command_words(options)])
 
 

@@ -8,7 +8,9 @@ from reportgen.render.document import Badge, Figure, Heading, Status, Table, Tex
 from reportgen.render.options import Interface, OptionSpelling
 from reportgen.render.wording import Wording, as_code
 from reportgen.results import AuditRecord, Finding, ModelSummary, Severity, Verdict
+from reportgen.results.headline import prediction_score
 from reportgen.results.measurements.data import SampleSize
+from reportgen.results.measurements.scoring import Scoring
 from reportgen.settings import Settings
 
 STATUS_OF_SEVERITY: dict[Severity, Status] = {"info": "info", "warning": "caution", "critical": "problem"}
@@ -24,6 +26,8 @@ def about_model(wording: Wording, model: ModelSummary) -> Wording:
         happening=f"{model.target.name} = {model.event}" if model.event in _CODED_EVENTS else model.event,
         other_level=model.other_level,
         exposure=model.exposure,
+        has_coefficients=model.has_coefficients,
+        scored_rows="",  # known once the audit is whole; only titles use it before then, and those are not drawn
         one_term=len(model.terms) == 1,
     )
 
@@ -35,6 +39,7 @@ class Context:
     spelling: OptionSpelling
     alpha: float
     told: list[Finding] = field(default_factory=list)  # findings whose whole story has been given
+    drawn: set[str] = field(default_factory=set)  # the figures already shown
     command_given: bool = False  # whether the next step's has been printed
     _counts: Counter[str] = field(default_factory=Counter)
 
@@ -49,6 +54,13 @@ class Context:
             events=size.events if (size := audit.measured(SampleSize)) else None,
             option=lambda name: as_code(spelling.name(name)),
             options=lambda **change: as_code(spelling.change(change)),
+        )
+        scoring, score = audit.measured(Scoring), prediction_score(audit.checks, audit.thresholds)
+        scored = scoring.scored if scoring else "folds"
+        wording = wording.sharing(
+            scored_rows=wording.phrase(f"scoring.rows.{scored}"),
+            new_score_name=wording.phrase(f"scoring.score.{scored}"),
+            score_name=wording.phrase(f"scoring.score.{score.scored if score else scored}"),
         )
         return cls(audit, wording, spelling, alpha)
 
@@ -81,4 +93,5 @@ class Context:
         return Table(name, label, title, header, numeric, tuple(map(tuple, rows)), note, frozenset(highlighted))
 
     def numbered(self, figure: Figure) -> Figure:
+        self.drawn.add(figure.name)
         return replace(figure, label=self.wording.line("report.figure", n=self._next("figure")))

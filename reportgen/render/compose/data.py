@@ -8,13 +8,13 @@ from reportgen.render.document import Block, Bullets, Paragraph
 from reportgen.results import ColumnSummary
 
 _MOST_COLUMNS = 30
-_DESCRIBED_ROLES = ("time", "group", "id", "exposure")
+_DESCRIBED_ROLES = ("time", "group", "id", "exposure", "predictions")
 _DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
 
 
 def data_section(context: Context) -> Iterator[Block]:
     data, wording = context.audit.data, context.wording
-    used = [column for column in data.columns if column.role in ("target", "predictor", "exposure")]
+    used = [column for column in data.columns if column.role in ("target", "predictor", "exposure", "predictions")]
     used.sort(key=lambda column: column.role != "target")
     made = {note.params["name"]: note.params["columns"] for note in data.reading if note.code == "changes"}
     sources = {name for column in used for name in made.get(column.name, [column.name])}
@@ -30,6 +30,8 @@ def data_section(context: Context) -> Iterator[Block]:
     items = [wording.text(f"data.left-out.{note.code}", **note.params) for note in data.rows_left_out]
     items += [wording.text(f"reading.{note.code}", **note.params) for note in data.reading]
     items += [wording.text(f"data.roles.{c.role}", column=c.name) for c in data.columns if c.role in _DESCRIBED_ROLES]
+    if segments := [column.name for column in data.columns if column.role == "segment"]:
+        items.append(wording.text("data.roles.segment", columns=segments))
     if items:
         yield Bullets(tuple(items))
     most = _MOST_COLUMNS if len(used) <= _MOST_COLUMNS else MOST_ROWS

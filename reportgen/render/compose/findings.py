@@ -8,7 +8,7 @@ from reportgen.render.compose.context import STATUS_OF_SEVERITY, Context
 from reportgen.render.document import Callout, plain
 from reportgen.render.wording import Wording, joined, spans
 from reportgen.results import SEVERITIES, AuditRecord, Finding, FindingCode, is_known
-from reportgen.results.facts import InfluentialRows, NamedRows
+from reportgen.results.facts import InfluentialRows, NamedRows, NewRows
 from reportgen.results.measurements.advice import Mending, Remedies, Remedy, Sensitivity
 
 
@@ -91,6 +91,18 @@ def is_offered(context: Context, row: Remedy) -> bool:
     return context.audit.next_step is None or row.code is not None
 
 
+def _tried_on_new_rows(context: Context, finding: Finding, remedies: Remedies) -> str:
+    wording, row = context.wording, remedies.named(finding.remedy)
+    if row and is_offered(context, row):
+        scores = {"before": remedies.candidates[0].new_score, "after": row.new_score}
+        tried = wording.phrase("finding.on-new-rows", remedy=candidate_label(wording, row), **scores)
+        return f"{tried} {wording.phrase('finding.see')}"
+    is_in_vain = not any(finding.code in each.removes for each in remedies.candidates)
+    return (
+        f"{wording.phrase('finding.none-on-new-rows') if is_in_vain else ''} {said(wording, finding, 'advice')}".strip()
+    )
+
+
 def _what_to_do(context: Context, story: list[Finding]) -> str:
     wording, head = context.wording, story[0]
     if _is_mended(context, head) and (mending := context.audit.measured(Mending)):
@@ -98,6 +110,8 @@ def _what_to_do(context: Context, story: list[Finding]) -> str:
         step = next((step for step in mending.steps[:1] if head.code in step.removes), None)
         return wording.phrase("finding.mended", remedy=candidate_label(wording, step) if step else None)
     remedies = context.audit.measured(Remedies)
+    if isinstance(head.params, NewRows) and remedies and remedies.candidates[0].new_score is not None:
+        return _tried_on_new_rows(context, head, remedies)
     # Bad values in the data come before any change to the model.
     if (
         not (remedies and (row := remedies.named(head.remedy)) and is_offered(context, row))

@@ -9,7 +9,7 @@ from reportgen.render.compose.context import Context
 from reportgen.render.compose.findings import general_topics, topics
 from reportgen.render.compose.tables import Cells, Figures, cells, worded_table
 from reportgen.render.document import Block, Bullets, Code, Paragraph, Text
-from reportgen.render.wording import Wording
+from reportgen.render.wording import Marked, Wording
 from reportgen.results.measurements.advice import CoefficientPair, Mending, ModelOutcome
 
 _MOST_COEFFICIENTS = 20
@@ -51,7 +51,11 @@ def _score_sentence(context: Context, m: Mending) -> str:
         return context.wording.phrase("next.other-score", own_measure=measure, new_target=m.target, after=after)
     unchanged = numbers.score(before, 2) == numbers.score(after, 2)
     folds = m.fold_kind if any(step.kind in ("by_time", "by_group") for step in m.steps) else None
-    return context.wording.phrase("next.score", before=before, after=after, unchanged=unchanged, folds=folds)
+    sentence = context.wording.phrase("next.score", before=before, after=after, unchanged=unchanged, folds=folds)
+    own, mended = (row.new_score for row in m.models)
+    if own is None or mended is None:
+        return sentence
+    return Marked(f"{sentence} {context.wording.phrase('next.new-score', before=own, after=mended)}")
 
 
 def mended_model(context: Context, m: Mending, with_command: bool) -> Iterator[Block]:

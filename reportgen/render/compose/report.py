@@ -15,16 +15,20 @@ from reportgen.render.document import Block, Document, Paragraph
 from reportgen.render.options import Interface
 from reportgen.results import AuditRecord
 from reportgen.results.measurements.runs import Segments
+from reportgen.results.measurements.scoring import Scoring
 from reportgen.settings import Settings
+
+_OF_PREDICTIONS = ("scoring", "classification")
 
 
 def compose(audit: AuditRecord, interface: Interface = "command") -> Document:
     context, options = Context.of(audit, interface), audit.options
     wording, (year, month, day) = context.wording, map(int, audit.created[:10].split("-"))
     date = options.get("date") or wording.line("report.date", year=year, month=month, day=day)
+    kind = "report" if audit.model.has_coefficients else "outside"
     document = Document(
-        title=options.get("title") or wording.line("report.title"),
-        subtitle=wording.line("report.subtitle", source=audit.data.source.name, titled="title" in options),
+        title=options.get("title") or wording.line(f"{kind}.title"),
+        subtitle=wording.line(f"{kind}.subtitle", source=audit.data.source.name, titled="title" in options),
         byline=tuple(filter(None, (options.get("author"), options.get("course"), date))),
         author=options.get("author", ""),
         created=audit.created,
@@ -36,15 +40,26 @@ def compose(audit: AuditRecord, interface: Interface = "command") -> Document:
 
 
 def _blocks(context: Context) -> Iterator[Block]:
+    model, scoring, checks = context.audit.model, context.audit.measured(Scoring), diagnostics(context)
     yield from front_page(context)
     yield from changes_section(context)
     yield from data_section(context)
-    yield from model_section(context)
+    if model.has_coefficients:
+        yield from model_section(context)
+    if scoring and (scoring.is_new or not model.has_coefficients):
+        yield context.section(context.wording.line(f"scoring.section.{scoring.scored}"), "scored")
+        for check in (name for name in checks if name in _OF_PREDICTIONS):
+            yield from check_section(context, check)
+        checks = [name for name in checks if name not in _OF_PREDICTIONS]
     yield context.section(context.wording.line("report.checks"), "checks")
-    yield Paragraph(context.wording.text("report.checks-lead"))
-    for check in diagnostics(context):
+    if model.has_coefficients:
+        yield Paragraph(context.wording.text("report.checks-lead"))
+    for check in checks:
         yield from check_section(context, check)
-    yield from sensitivity_section(context)
-    yield from complexity_section(context)
-    yield from remedies_section(context)
+    if model.has_coefficients:
+        yield from sensitivity_section(context)
+    if not model.predictions:
+        yield from complexity_section(context)
+    if model.has_coefficients:
+        yield from remedies_section(context)
     yield from appendix(context)

@@ -6,14 +6,15 @@ from dataclasses import replace
 from reportgen.render.compose.changes import changes_section, changes_summary
 from reportgen.render.compose.context import STATUS_OF_SEVERITY, STATUS_OF_VERDICT, Context
 from reportgen.render.compose.findings import general_topics
+from reportgen.render.compose.scoring import written_mean
 from reportgen.render.compose.tables import Cells, cells, worded_table
 from reportgen.render.document import Badge, Block, Bullets, Callout, Document, Figure, Heading, KeyFigures, Paragraph
 from reportgen.render.numbers import count, score
 from reportgen.render.theme import load_theme
 from reportgen.render.wording import joined
 from reportgen.results import Chart, Layer, Panel, Verdict, is_known
+from reportgen.results.headline import prediction_score
 from reportgen.results.measurements.fit import FitSummary
-from reportgen.results.measurements.prediction import Overfit
 from reportgen.results.measurements.runs import (
     Changes,
     EffectDifference,
@@ -22,6 +23,7 @@ from reportgen.results.measurements.runs import (
     SegmentFinding,
     Segments,
 )
+from reportgen.results.measurements.scoring import Scoring
 
 _MOST_SKIPPED = 10
 _MOST_PANELS = 4
@@ -40,8 +42,9 @@ def named_for_segment(context: Context, document: Document) -> Document:
 
 
 def overview(context: Context, m: Segments) -> Iterator[Block]:
-    wording = context.wording
-    yield Paragraph(wording.text("segments.lead", m=m, predictors=context.audit.model.predictors), "lead")
+    wording, model = context.wording, context.audit.model
+    lead = "segments.lead" if model.has_coefficients else "outside.segments-lead"
+    yield Paragraph(wording.text(lead, m=m, model=model, predictors=model.predictors), "lead")
     yield KeyFigures(tuple(_key_figures(context, m)))
     if changes := list(changes_summary(context)):
         yield from (changes[0], Paragraph(wording.text("segments.all-rows"), "note"), *changes[1:])
@@ -53,7 +56,7 @@ def overview(context: Context, m: Segments) -> Iterator[Block]:
     yield from worded_table(context, "segments.segments", rows, most=len(rows))
     if skipped := skipped_sentences(context, m):
         yield Bullets(tuple(joined([sentence]) for sentence in skipped))
-    yield from _effects(context, m)
+    yield from _effects(context, m) if model.has_coefficients else [_score_figure(context, m)]
     yield from changes_section(context)
 
 
@@ -65,12 +68,14 @@ def skipped_sentences(context: Context, m: Segments) -> list[str]:
 
 
 def _key_figures(context: Context, m: Segments) -> Iterator[tuple[str, str]]:
-    line, pooled = context.wording.line, context.audit.measured(Overfit)
+    line, pooled = context.wording.line, prediction_score(context.audit.checks, context.audit.thresholds)
     differing = sum(row.differs for row in m.differences)
     yield count(m.audited), line("segments.audited", total=len(m.segments), all_audited=m.audited == len(m.segments))
-    yield count(sum(row.coefficients == row.predictions == "sound" for row in m.segments)), line("segments.sound")
-    yield count(differing), line("segments.differing", n=differing)
-    yield score(pooled.cv_score if pooled else None), line("segments.pooled")
+    sound = sum(row.predictions == "sound" and row.coefficients in ("sound", None) for row in m.segments)
+    yield count(sound), line("segments.sound")
+    if context.audit.model.has_coefficients:
+        yield count(differing), line("segments.differing", n=differing)
+    yield score(pooled.value if pooled else None), line("segments.pooled")
 
 
 def _findings(context: Context, m: Segments) -> Iterator[Block]:
@@ -91,7 +96,10 @@ def _findings(context: Context, m: Segments) -> Iterator[Block]:
 
 
 def _segment_cells(context: Context, row: Segment) -> Cells:
-    line = context.wording.line
+    line, scoring = (
+        context.wording.line,
+        None if context.audit.model.has_coefficients else context.audit.measured(Scoring),
+    )
 
     def worded(verdict: Verdict | None) -> str:
         if verdict is None:
@@ -102,8 +110,31 @@ def _segment_cells(context: Context, row: Segment) -> Cells:
         row,
         cv_score=row.cv_score,
         file=f"-{row.slug}" if row.slug else "",
-        coefficients=worded(row.coefficients),
+        predicted=written_mean(scoring, row.predicted) if scoring and scoring.form != "ranks" else "",
+        observed=written_mean(scoring, row.observed) if scoring else "",
+        coefficients=worded(row.coefficients) if context.audit.model.has_coefficients else "",
         predictions=worded(row.predictions),
+    )
+
+
+def _score_figure(context: Context, m: Segments) -> Figure:
+    scored = [row for row in m.segments if is_known(row.cv_score)]
+    rows = [row for row in scored if row in sorted(scored, key=lambda row: -row.rows)[:_MOST_DRAWN]]
+    scores, margins = (
+        [row.cv_score or 0 for row in rows],
+        [2 * (row.cv_se or 0) if is_known(row.cv_se) else 0 for row in rows],
+    )
+    x, low, high = (
+        [min(max(value + side * margin, -1), 1) for value, margin in zip(scores, margins, strict=True)]
+        for side in (0, -1, 1)
+    )
+    pooled = prediction_score(context.audit.checks, context.audit.thresholds)
+    guide = [Layer("vline", [max(pooled.value, -1)], tone="muted")] if pooled and is_known(pooled.value) else []
+    layers, wording = [*guide, Layer("intervals", x, list(range(len(rows))), low, high)], context.wording
+    panel = Panel("segments", layers, rows=[row.name for row in rows], x_label=wording.line("front.score", rows=None))
+    caption = wording.text("outside.segments-caption", shown=len(rows), total=len(scored))
+    return context.numbered(
+        Figure("segments-scores", "", wording.line("outside.segments-figure"), caption, Chart([panel]))
     )
 
 

@@ -18,14 +18,14 @@ MOST_ROWS = 15
 
 _KEYS_BY_FORMAT: dict[Callable[[Any], str], str] = {
     numbers.p_value: "p adjusted_p p_after change_p detrended_p",
-    numbers.count: "df df_residual rows count step coefficients missing as_event as_other size",
-    numbers.score: "cv_score cv_se unnested_score",
+    numbers.count: "df df_residual rows count step coefficients missing as_event as_other size events",
+    numbers.score: "cv_score new_score cv_se unnested_score",
     numbers.ratio: "ratio",
     partial(numbers.num, digits=2): "leverage cooks_distance",
     numbers.signed: "difference loss",
-    numbers.pct: "share right cv_accuracy",
+    numbers.pct: "share rate captured right cv_accuracy",
     numbers.short: "mean sd minimum median maximum observed expected",
-    partial(numbers.fixed, decimals=2): "statistic vif gvif studentized dfbetas distance persistence",
+    partial(numbers.fixed, decimals=2): "statistic vif gvif studentized dfbetas distance persistence lift",
     partial(numbers.fixed, decimals=3): "beta tolerance information_gain shapiro.statistic",
     partial(
         numbers.num, digits=4

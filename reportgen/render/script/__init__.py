@@ -13,7 +13,12 @@ _LONGEST_INLINE = 80
 
 
 def reproduction_script(audit: AuditRecord) -> str:
-    return family_template(audit.model.family).render(reading_values(audit) | fitting_values(audit))
+    """Empty for the user's estimator, which no audit stores."""
+    if audit.model.estimator:
+        return ""
+    return family_template("predictions" if audit.model.predictions else audit.model.family).render(
+        reading_values(audit) | fitting_values(audit)
+    )
 
 
 @cache

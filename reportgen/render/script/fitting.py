@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from reportgen.results.measurements.data import Collinearity
 from reportgen.results.measurements.fit import FitSummary
 from reportgen.results.measurements.prediction import Overfit
 from reportgen.results.measurements.residuals import Independence
+from reportgen.results.measurements.scoring import Scoring
 from reportgen.results.model import FactorSummary
 from reportgen.settings import Settings
 
@@ -29,6 +31,8 @@ def fitting_values(audit: AuditRecord) -> dict[str, Any]:
     overfit = audit.measured(Overfit) if fit and not separated else None
     return _design(audit.model) | {
         "fit": fit,
+        "scoring": audit.measured(Scoring),
+        "predictions": _predictions(audit),
         "saturated": saturated,
         "separated": separated,
         "estimated": bool(fit) and not saturated and not separated,
@@ -45,6 +49,24 @@ def fitting_values(audit: AuditRecord) -> dict[str, Any]:
         "folds_asked": audit.options.get("folds", _DEFAULTS.folds),
         "seed": audit.options.get("seed", _DEFAULTS.seed),
     }
+
+
+def _predictions(audit: AuditRecord) -> str | None:
+    if (name := audit.model.predictions) is None:
+        return None
+    are_labels = any(column.name == name and column.kind != "numeric" for column in audit.data.columns)
+    if are_labels:
+        return f"data[{name!r}].astype(str) == {audit.model.event!r}"
+    is_call = (scoring := audit.measured(Scoring)) and scoring.form == "calls"
+    return (
+        f"data[{name!r}] == {float(str(audit.model.event))!r}"
+        if is_call and _is_number(audit.model.event)
+        else f"data[{name!r}]"
+    )
+
+
+def _is_number(text: str | None) -> bool:
+    return bool(re.fullmatch(r"-?\d+(\.\d+)?", text or ""))
 
 
 def _is_far_from_zero(column: ColumnSummary) -> bool:

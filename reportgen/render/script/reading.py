@@ -123,7 +123,7 @@ def _reading_options(audit: AuditRecord) -> dict[str, Any]:
     options = {name: audit.options[name] for name in names if name in audit.options}
     if source.format in ("sav", "dta") and target.form == "plain":
         options["target"] = target.columns[0]
-    if source.format == "dataframe":
+    if source.format in ("dataframe", "result"):
         options |= {"encoding": "utf-8", "delimiter": ",", "header_row": 1}  # as to_csv writes it
     return options
 

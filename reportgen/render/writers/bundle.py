@@ -15,7 +15,8 @@ def bundle(
     document: Document, pdf: bytes, audit_json: str, script: str, pictures: dict[str, dict[str, bytes]]
 ) -> bytes:
     """`pictures` holds each figure's files, by extension and then by figure name."""
-    members = {"report.pdf": pdf, "audit.json": audit_json.encode(), "reproduce.py": script.encode()}
+    members = {"report.pdf": pdf, "audit.json": audit_json.encode()}
+    members |= {"reproduce.py": script.encode()} if script else {}
     for extension, files in pictures.items():
         members |= {f"figures/{name}.{extension}": content for name, content in files.items()}
     members |= {f"tables/{block.name}.csv": table_csv(block) for block in document.blocks if isinstance(block, Table)}

@@ -16,11 +16,12 @@ from reportgen.results.measurements.residuals import (
     Variance,
 )
 from reportgen.results.measurements.runs import Changes, Segments
+from reportgen.results.measurements.scoring import Scoring
 from reportgen.results.record import Measurement
 
 _RECORDS: tuple[type[Measurement], ...] = (
     FitSummary, Anova, Comparison, DataQuality, Leakage, TargetRange, SampleSize, Collinearity, Confounding, Linearity,
     Interaction, Variance, Dispersion, Normality, Independence, Trend, Influence, Overfit, Classification, Complexity,
-    Worth, Sensitivity, Remedies, Mending, Changes, Segments,
+    Worth, Sensitivity, Remedies, Mending, Changes, Segments, Scoring,
 )  # fmt: skip
 MEASUREMENTS = {record.check: record for record in _RECORDS}

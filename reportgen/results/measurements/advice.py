@@ -104,6 +104,7 @@ class RemedyDetails(Record):
 class Remedy(RemedyDetails, Row):
     kind: RemedyKind
     cv_score: Number
+    new_score: OptionalNumber = None  # on the test table or the holdout
     difference: Number
     difference_se: Number
     gain: Number  # as a share of the current model's error
@@ -160,7 +161,8 @@ class ModelOutcome(Row):
     formula: str
     rows: int
     cv_score: Number
-    coefficients_verdict: Verdict
+    new_score: OptionalNumber = None  # on the test table or the holdout, where the two models' are of one quantity
+    coefficients_verdict: Verdict | None
     predictions_verdict: Verdict
     warnings: list[FindingCode]
 

@@ -46,11 +46,20 @@ class TestScores(Record):
     test_rows: int | None = None
     test_rows_skipped: int | None = None
     test_score: OptionalNumber = None
-    test_error_ratio: OptionalNumber = None  # against the error in cross-validation
+    test_error_ratio: OptionalNumber = None  # this and the next were stored by 0.1.0
     test_error_ratio_se: OptionalNumber = None
 
 
-class Overfit(TestScores, Holdout, FurtherScores, UnseenError, Measurement):
+class Refolded(Record):
+    """An estimator's score on folds that keep to a time or a group which no option named."""
+
+    refolded_by: str | None = None
+    refolded_kind: FoldKind | None = None
+    refolded_score: OptionalNumber = None
+    refolded_error_ratio: OptionalNumber = None
+
+
+class Overfit(Refolded, TestScores, Holdout, FurtherScores, UnseenError, Measurement):
     check = "overfit"
     unprinted = ("folds",)
 
@@ -62,6 +71,7 @@ class Overfit(TestScores, Holdout, FurtherScores, UnseenError, Measurement):
     fold_kind: FoldKind
     small_folds: bool
     columns_per_row: float
+    of_estimator: bool | None = None
     folds: list[FoldScore]
 
     def is_weak(self, limits: Thresholds) -> bool:
@@ -96,6 +106,12 @@ class Classification(Measurement):
     accuracy: float
     majority_rate: float
     alpha: float
+    # Of chances that reportgen did not fit.
+    skill: OptionalNumber = None
+    predicted_rate: OptionalNumber = None
+    observed_rate: OptionalNumber = None
+    odds_factor: OptionalNumber = None  # between those two, and at least 1
+    rate_p: OptionalNumber = None
     confusion: list[ConfusionRow]
     calibration: list[CalibrationGroup]
 
@@ -134,7 +150,7 @@ class LearningPoint(Row):
     tree: Number
 
 
-Conclusion = Literal["too_simple", "about_right", "too_complex", "no_signal", "misshapen", "swayed", "unknown"]
+Conclusion = Literal["too_simple", "about_right", "too_complex", "no_signal", "misshapen", "swayed", "faded", "unknown"]
 
 
 class Complexity(Measurement):
@@ -143,7 +159,7 @@ class Complexity(Measurement):
 
     conclusion: Conclusion = "unknown"  # settled once every check has been judged
     best_degree: int | None
-    best_leaves: int
+    best_leaves: int | None  # None for an estimator, whose only rival is the plain regression
     best_terms: int
     enough_terms: int
     terms: int
@@ -183,4 +199,5 @@ class Worth(Measurement):
 
     rows: int
     sampled: bool
+    by_shuffling: bool | None = None
     predictors: list[PredictorWorth]

@@ -69,8 +69,10 @@ class Segment(Row):
     error: str | None  # why it was not audited
     fault: str | None  # what crashed in it
     rows_used: int | None = None
-    cv_score: OptionalNumber = None
+    cv_score: OptionalNumber = None  # the score that its verdict rests on
     cv_se: OptionalNumber = None
+    predicted: OptionalNumber = None  # this and the next are means, for a model with no coefficients to compare
+    observed: OptionalNumber = None
     coefficients: Verdict | None = None
     predictions: Verdict | None = None
     unreliable: bool | None = None  # by either verdict, for a cause that was not muted

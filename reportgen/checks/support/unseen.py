@@ -1,0 +1,137 @@
+"""The predictions that an audit judges, and those that say what to expect of them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.errors import ReportgenError
+from reportgen.model.validation.folds import holdout_rows
+from reportgen.results.measurements.scoring import ScoredRows
+from reportgen.scoring.predictions import Predictions
+from reportgen.study import Access, Study
+
+_FEWEST_EARLIER_ROWS = 12
+_FEWEST_EARLIER_EVENTS = 4
+
+
+@dataclass(frozen=True)
+class Holdout:
+    trained: np.ndarray  # marks the rows that were not held out
+    train_score: float
+    predictions: Predictions
+
+
+def scored_rows(study: Study) -> ScoredRows:
+    """A test table comes before a holdout. A model that is only being tried has neither."""
+    if study.inputs is None:
+        return "folds"
+    if study.inputs.given:
+        return "given"
+    return "test" if study.inputs.test else "holdout" if study.settings.holdout else "folds"
+
+
+def judged(study: Study) -> Predictions:
+    held = holdout(study) if scored_rows(study) == "holdout" else None
+    return _given(study) or on_test_table(study) or (held.predictions if held else out_of_fold(study))
+
+
+def expected(study: Study) -> Predictions | None:
+    """For a test table or a holdout: honest predictions of the rows that the model was fitted to."""
+    if (kind := scored_rows(study)) == "test":
+        return out_of_fold(study)
+    if kind != "holdout" or (held := holdout(study)) is None:
+        return None
+    if study.folds.kind == "ordered":
+        return among_themselves(study, np.flatnonzero(held.trained))
+    return out_of_fold(study).take(np.flatnonzero(held.trained))
+
+
+def _of_every_row(study: Study, means: np.ndarray) -> Predictions:
+    made = Predictions.of(study.family, study.design.table, study.design.response, means)
+    return replace(made, group=study.roles.group)
+
+
+def _given(study: Study) -> Predictions | None:
+    if study.inputs is None or study.inputs.given is None:
+        return None
+    design, (values, form) = study.design, study.inputs.given
+    return study.once(
+        "given",
+        lambda: replace(
+            Predictions.of(study.family, design.table, design.response, values, form), group=study.roles.group
+        ),
+    )
+
+
+def out_of_fold(study: Study) -> Predictions:
+    def make() -> Predictions:
+        made, tested = _of_every_row(study, study.folded.out_of_fold), study.folded.scorer.tested
+        if _has_intervals(study):
+            # A row's error without itself has variance σ² / (1 - h).
+            fit, critical = study.fit, study.inference.critical_value(study.settings.alpha)
+            made = replace(made, margins=critical * np.sqrt(fit.dispersion / np.maximum(1 - fit.leverage, 1e-8)))
+        return made if len(tested) == len(made) else made.take(tested)
+
+    return study.once("out of fold", make)
+
+
+def _has_intervals(study: Study) -> bool:
+    return study.access == Access.COEFFICIENTS and study.family.normal_errors and not study.fit.perfect
+
+
+def _conformal_margins(study: Study, rows: int) -> np.ndarray | None:
+    """An estimator has no intervals of its own, so it gets those that would have covered its errors in the folds."""
+    if not study.family.normal_errors:
+        return None
+    return np.full(rows, np.quantile(np.abs(out_of_fold(study).errors), 1 - study.settings.alpha, method="higher"))
+
+
+def on_test_table(study: Study) -> Predictions | None:
+    if study.inputs is None or (test := study.inputs.test) is None:
+        return None
+
+    def make() -> Predictions:
+        if estimator := study.estimator:
+            means, margins = estimator.whole(estimator.test_x), _conformal_margins(study, len(test.table))
+        else:
+            means = study.model.means(test.table)
+            margins = study.model.margins(test.table, study.settings.alpha) if _has_intervals(study) else None
+        made = Predictions.of(study.family, test.table, test.response, means)
+        return replace(made, margins=margins, group=study.roles.group, widening=1 + len(made) / len(study.design))
+
+    return study.once("test table", make)
+
+
+def holdout(study: Study) -> Holdout | None:
+    if study.inputs is None or (share := study.settings.holdout) is None:
+        return None
+    return study.once("holdout", lambda: _holdout(study, share))
+
+
+def _holdout(study: Study, share: float) -> Holdout:
+    design, settings = study.design, study.settings
+    held = np.sort(holdout_rows(len(design), share, settings.seed, *study.kept_whole))
+    if not 2 <= len(held) <= len(design) - 2:
+        raise ReportgenError("holdout-too-few-rows", share=share, rows=len(design))
+    trained = ~np.isin(np.arange(len(design)), held)
+    if estimator := study.estimator:
+        means, margins = estimator.fit(np.flatnonzero(trained))(estimator.x), _conformal_margins(study, len(held))
+    else:
+        means, margins = study.fit.means(study.fit.refit(trained)), None
+        if study.is_reported and _has_intervals(study) and not (rest := study.without(held)).fit.perfect:
+            margins = rest.model.margins(design.table.take(held), settings.alpha)
+    own_score = study.family.score(design.response.take(trained), means[trained])
+    made = replace(_of_every_row(study, means).take(held), margins=margins, widening=1 + len(held) / trained.sum())
+    return Holdout(trained, own_score, made)
+
+
+def among_themselves(study: Study, rows: np.ndarray) -> Predictions | None:
+    """Some early rows, cross-validated without regard to time: how well the model did before anything changed."""
+    y = study.design.y[rows]
+    events = study.family.events(y)
+    if len(rows) < _FEWEST_EARLIER_ROWS or not np.ptp(y) or (events is not None and events < _FEWEST_EARLIER_EVENTS):
+        return None
+    roles, estimator = replace(study.roles, time=None, group=None), study.estimator and study.estimator.take(rows)
+    return out_of_fold(
+        Study(study.design.take(rows), replace(study.settings, seed=0, errors="classic"), roles, estimator=estimator)
+    )

@@ -1,0 +1,169 @@
+"""What is measured of predictions against outcomes, whoever made them."""
+
+from dataclasses import field
+from typing import Literal
+
+from reportgen.results.measurements.prediction import CalibrationGroup, ConfusionRow
+from reportgen.results.record import Measurement, Number, OptionalNumber, Record, Row
+from reportgen.thresholds import Thresholds
+
+ScoredRows = Literal["folds", "holdout", "test", "given"]
+# Predictions of two outcomes may only rank the rows, or only call each one.
+PredictionForm = Literal["numbers", "chances", "ranks", "calls"]
+ShiftCause = Literal["predictors", "level", "relationship"]
+
+
+class Metrics(Record):
+    form: PredictionForm
+    rows: int
+    score: Number  # the family's own: R², AUC or D²
+    score_se: Number
+    chance_score: float
+    skill: Number  # the share of the error of always predicting these rows' mean that is removed
+    link_z: Number  # of the outcomes rising with the predictions
+    predicted_mean: Number
+    observed_mean: Number
+    # For numbers.
+    r2: OptionalNumber = None
+    rmse: OptionalNumber = None
+    mae: OptionalNumber = None
+    bias: OptionalNumber = None  # predicted less observed
+    calibration_slope: OptionalNumber = None
+    calibration_share: OptionalNumber = None  # of the squared error, which a correction for each tenth would remove
+    calibration_p: OptionalNumber = None
+    coverage: OptionalNumber = None  # of the prediction intervals
+    error_skew: OptionalNumber = None
+    error_kurtosis: OptionalNumber = None
+    # For two outcomes.
+    events: int | None = None
+    auc: OptionalNumber = None
+    auc_low: OptionalNumber = None
+    auc_high: OptionalNumber = None
+    gini: OptionalNumber = None
+    ks: OptionalNumber = None
+    brier: OptionalNumber = None
+    log_loss: OptionalNumber = None
+
+
+class Level(Record):
+    """How far outcomes lie from their predictions on average, beyond what some other rows show."""
+
+    predicted: Number
+    observed: Number
+    size: Number  # in typical errors, or as a ratio of odds or rates that is at least 1
+    is_ratio: bool
+    p: Number
+
+    def matters(self, limits: Thresholds) -> bool:
+        return self.size >= (limits.level_ratio if self.is_ratio else limits.level_shift)
+
+
+class Shift(Record):
+    """Some new rows against the rows that set the expectation."""
+
+    since: str | None = None  # where the new rows are the later ones, their first time
+    expected_score: Number
+    score: Number
+    chance_score: float
+    rows: int
+    skill: Number
+    had_signal: bool
+    error_ratio: Number  # of the mean losses
+    error_p: Number
+    level: Level
+    link_kept: Number  # the share of the calibration slope, or of the AUC's lead over a half
+    link_p: Number
+    # These are looked for only where the predictions fail.
+    cause: ShiftCause | None = None
+    moved: list[str] = field(default_factory=list)  # predictors whose distribution moved, the most telling first
+    moved_before: OptionalNumber = None  # the first one's mean
+    moved_after: OptionalNumber = None
+
+
+class ErrorSegment(Row):
+    """The rows at one level of a column, or in one range of it."""
+
+    column: str
+    label: str | None = None
+    low: float | None = None
+    high: float | None = None
+    rows: int
+    error: Number  # RMSE, or for two outcomes the Brier score
+    error_ratio: Number  # the mean absolute error against that of the other rows
+    excess_ratio: Number  # the same against other rows with similar predictions
+    error_p: Number  # this and the next two allow for the search
+    excess_p: Number
+    level: Level
+
+    @property
+    def predicted(self) -> float:
+        return self.level.predicted
+
+    @property
+    def observed(self) -> float:
+        return self.level.observed
+
+    @property
+    def adjusted_p(self) -> float:
+        return min(self.error_p, self.level.p)
+
+
+class Period(Row):
+    last: str
+    rows: int
+    score: Number
+    score_se: Number
+    predicted: Number
+    observed: Number
+
+
+class LiftGroup(Row):
+    rows: int
+    events: int
+    rate: Number
+    lift: Number
+    captured: Number  # the share of all events in this group and those above it
+
+
+class Scoring(Metrics, Measurement):
+    check = "scoring"
+    unprinted = ("calibration",)
+
+    scored: ScoredRows
+    own_fit: bool  # whether other checks examine the model that made the predictions
+    alpha: float
+    rows_incomplete: int = 0
+    rows_unseen: int = 0  # left out for a level that the model has not seen
+    unseen_columns: list[str] = field(default_factory=list)
+    shift: Shift | None = None
+    held_earlier: bool = False  # whether the early rows alone show a link
+    time: str | None = None
+    segments_tried: int = 0
+    calibration: list[CalibrationGroup] = field(default_factory=list)
+    confusion: list[ConfusionRow] = field(default_factory=list)
+    lift: list[LiftGroup] = field(default_factory=list)
+    segments: list[ErrorSegment] = field(default_factory=list)
+    periods: list[Period] = field(default_factory=list)
+
+    @property
+    def is_new(self) -> bool:
+        return self.scored in ("holdout", "test")
+
+    @property
+    def clear_segments(self) -> list[ErrorSegment]:
+        return [row for row in self.segments if row.adjusted_p < self.alpha]
+
+    def has_enough_rows(self, limits: Thresholds) -> bool:
+        rarer = self.rows if self.events is None else min(self.events, self.rows - self.events)
+        return self.rows >= limits.test_rows and rarer >= limits.test_events
+
+    def decides(self, limits: Thresholds) -> bool:
+        """Whether the verdict on predictions rests on this score, and not on cross-validation's."""
+        return self.scored == "given" or (self.is_new and self.has_enough_rows(limits))
+
+    @property
+    def beats_baseline(self) -> bool:
+        return self.score > self.chance_score and not self.skill <= 0
+
+    def is_weak(self, limits: Thresholds) -> bool:
+        return not self.score >= (limits.weak_auc if self.chance_score else limits.weak_r2)

@@ -1,0 +1,1 @@
+"""Predictions against outcomes, with no knowledge of the model that made them."""

@@ -1,0 +1,153 @@
+"""A user's scikit-learn estimator."""
+
+import pickle
+import zipfile
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict, cross_val_score
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeRegressor
+
+import reportgen
+from tests.tables import binary, finding, linear, metrics, prose, table, warned
+
+FOLDS = KFold(10, shuffle=True, random_state=0)
+
+
+def pipeline(last):
+    numbers = make_pipeline(SimpleImputer(), StandardScaler())
+    return make_pipeline(make_column_transformer((OneHotEncoder(), ["g"]), (numbers, ["a", "b"])), last)
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas])
+def test_a_pipeline_is_scored_as_scikit_learn_scores_it_with_its_blanks(convert):
+    frame, tested, model = linear(), linear(seed=1), pipeline(Ridge(30))
+    frame.loc[::9, "a"] = np.nan
+    audit = reportgen.audit(convert(frame), "y", model=model, test=convert(tested))
+    assert audit.data.rows_used == len(frame)
+    assert metrics(audit, "overfit")["cv_score"] == pytest.approx(
+        r2_score(frame.y, cross_val_predict(model, frame, frame.y, cv=FOLDS))
+    )
+    assert metrics(audit, "scoring")["r2"] == pytest.approx(model.fit(frame, frame.y).score(tested, tested.y))
+    assert (audit.verdicts.coefficients, audit.model.predictors) == (None, ["a", "b", "g"])
+
+
+def test_a_classifier_keeps_the_users_labels():
+    frame, model = binary(), pipeline(LogisticRegression(class_weight={"yes": 1.1, "no": 1}))
+    audit = reportgen.audit(frame, "won", model=model)
+    folds = StratifiedKFold(10, shuffle=True, random_state=0)
+    expected = cross_val_score(model, frame, frame.won, cv=folds, scoring="roc_auc").mean()
+    assert metrics(audit, "overfit")["cv_score"] == pytest.approx(expected)
+
+
+def test_the_users_objects_are_never_changed_and_the_audit_repeats():
+    frame = linear()
+    for model in (RandomForestRegressor(5), Ridge().fit(frame[["b", "a"]], frame.y)):
+        before, copy = pickle.dumps(model), frame.copy()
+        first, second = (reportgen.audit(frame, "y", model=model, folds=3) for _ in range(2))
+        assert pickle.dumps(model) == before
+        assert metrics(first, "overfit") == metrics(second, "overfit")
+        pd.testing.assert_frame_equal(frame, copy)
+    assert first.model.predictors == ["b", "a"]
+
+
+def test_a_tree_that_learns_noise_loses_to_the_plain_regression():
+    audit = reportgen.audit(linear(), "y", model=DecisionTreeRegressor())
+    models = table(audit, "complexity", "models")
+    assert models.cv_score["linear"] == pytest.approx(metrics(reportgen.audit(linear(), "y"), "overfit")["cv_score"])
+    assert warned(audit) >= {"overfit"}
+    assert len(table(audit, "complexity", "learning")) == 4
+
+
+def test_a_forest_that_beats_it_is_not_blamed_for_fitting_its_own_rows():
+    frame = linear(500)
+    audit = reportgen.audit(
+        frame.assign(y=frame.y + 8 * np.sin(frame.b * 1.5)), "y", model=RandomForestRegressor(20), folds=5
+    )
+    assert "overfit" not in warned(audit)
+    assert table(audit, "worth", "predictors").kind[["b", "a", "c"]].tolist() == ["useful", "useful", "useless"]
+
+
+def test_a_model_that_recognises_its_subjects_is_not_sound():
+    rng = np.random.default_rng(0)
+    subject = np.repeat(np.arange(40), 8)
+    frame = pd.DataFrame({"subject": subject, "height": rng.normal(size=40)[subject] + rng.normal(0, 0.001, 320)})
+    frame["y"] = rng.normal(size=40)[subject] + rng.normal(0, 0.3, 320)
+    found = finding(reportgen.audit(frame, "y", model=KNeighborsRegressor(3)), "overfit")
+    assert (found.variant, found.columns) == ("new-groups", ["subject"])
+    assert (
+        reportgen.audit(frame, "y", model=KNeighborsRegressor(3), group="subject").verdicts.predictions == "unreliable"
+    )
+
+
+def test_a_leak_counts_only_where_the_pipeline_uses_it():
+    frame = linear().assign(copy=lambda f: 2 * f.y)
+    assert "leakage" in warned(reportgen.audit(frame, "y", model=Ridge()))
+    assert warned(reportgen.audit(frame, "y", model=pipeline(Ridge()))) == set()
+
+
+def test_free_text_reaches_a_pipeline_that_reads_it():
+    frame = linear()
+    frame["note"] = [f"row {k} was seen on the {side} side" for k, side in enumerate(frame.pop("g"))]
+    model = make_pipeline(
+        make_column_transformer((CountVectorizer(min_df=5), "note"), remainder="passthrough"), Ridge()
+    )
+    assert table(reportgen.audit(frame, "y", model=model), "worth", "predictors").kind["note"] == "useful"
+
+
+def test_a_classifier_without_chances_is_given_some_and_the_report_says_so():
+    frame, tested = binary().drop(columns="g"), binary(seed=1)
+    audit = reportgen.audit(frame, "won", model=LinearSVC(), test=tested)
+    scores = LinearSVC().fit(frame[["a", "b", "c"]], frame.won).decision_function(tested[["a", "b", "c"]])
+    assert metrics(audit, "scoring")["auc"] == pytest.approx(roc_auc_score(tested.won, scores), abs=1e-3)
+    assert "Platt" in prose(audit)
+
+
+def test_from_a_file_blanks_stay_only_for_an_estimator_that_takes_them(tmp_path):
+    frame = linear()
+    frame.loc[:9, "a"] = np.nan
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    models = (HistGradientBoostingRegressor(max_iter=10), Ridge())
+    audits = [reportgen.audit(tmp_path / "t.csv", "y", model=model, folds=3, holdout=0.2) for model in models]
+    assert [audit.data.rows_used for audit in audits] == [240, 230]
+    audits[0].save(tmp_path / "a.zip", lang="ko")
+    assert "reproduce.py" not in zipfile.ZipFile(tmp_path / "a.zip").namelist()
+
+
+def test_each_segment_fits_its_own_clone():
+    frame = linear(450)
+    west = reportgen.audit_by(frame, "g", "y", model=make_pipeline(StandardScaler(), Ridge()), workers=1).segments[
+        "west"
+    ]
+    own = frame[frame.g == "west"]
+    expected = cross_val_predict(make_pipeline(StandardScaler(), Ridge()), own[["a", "b", "c"]], own.y, cv=FOLDS)
+    assert metrics(west, "overfit")["cv_score"] == pytest.approx(r2_score(own.y, expected))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": "model.pkl"}, "No model is ever loaded"),
+        ({"model": Ridge}, "takes a scikit-learn estimator"),
+        ({"model": LogisticRegression()}, "does not suit"),
+        ({"model": Ridge(), "errors": "hc3"}, "--errors can't be used"),
+        ({"model": Ridge(alpha=-1)}, "The estimator raised InvalidParameterError"),
+        ({"model": Ridge(), "target": None, "formula": "y ~ log(a)"}, "only lists columns"),
+        ({"model": Ridge(), "test": linear().drop(columns="a")}, "no column 'a'"),
+    ],
+)
+def test_what_cannot_be_audited_is_refused(options, message):
+    with pytest.raises(reportgen.ReportgenError, match=message):
+        reportgen.audit(linear(), **{"target": "y"} | options)

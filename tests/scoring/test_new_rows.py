@@ -1,0 +1,124 @@
+"""A test table or a holdout decides the verdict on predictions."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import reportgen
+from benchmarks.new_data import CHANGES, FAMILIES, new_warnings
+from reportgen.render.document import Figure, Heading, KeyFigures, PageBreak
+from tests.tables import binary, finding, linear, metrics, prose, table, warned
+
+
+def page_one(audit):
+    blocks = audit.document().blocks
+    return blocks[: blocks.index(PageBreak())]
+
+
+def test_a_model_that_ranks_the_test_table_backwards_is_unreliable():
+    tested = binary(seed=1)
+    audit = reportgen.audit(
+        binary(), "won", test=tested.assign(won=tested.won.map({"yes": "no", "no": "yes"})), fail_on="critical"
+    )
+    assert metrics(audit, "scoring")["auc"] < 0.31
+    assert (audit.verdicts.predictions, audit.passed) == ("unreliable", False)
+    assert finding(audit, "fails-on-new-data").variant == "relationship"
+    [figures] = [block.figures for block in page_one(audit) if isinstance(block, KeyFigures)]
+    assert (f"{metrics(audit, 'scoring')['auc']:.3f}", "test AUC, on 400 rows") in figures
+    assert any(isinstance(block, Figure) for block in page_one(audit))
+    assert "On the test table" in [block.text for block in audit.document().blocks if isinstance(block, Heading)]
+
+
+def rare(rng, rows, level):
+    x = rng.normal(size=rows)
+    return pd.DataFrame({"x": x, "y": 1 * (x + level + rng.logistic(size=rows) > 0)})
+
+
+def test_three_times_the_predicted_rate_is_a_move_of_the_level():
+    rng = np.random.default_rng(0)
+    audit = reportgen.audit(rare(rng, 3000, -3), "y", test=rare(rng, 1500, -1.65), fail_on="warning")
+    found = finding(audit, "fails-on-new-data")
+    assert (found.variant, audit.passed) == ("level", False)
+    assert found.params.observed / found.params.predicted == pytest.approx(3, abs=0.5)
+
+
+def test_ridge_is_scored_on_the_test_table_and_ends_nothing_there():
+    fitted, tested = linear(), linear(seed=1).assign(a=lambda frame: 2.2 * frame.a)
+    audit = reportgen.audit(fitted, formula="y ~ a + b + c", test=tested)
+    ridge, columns = table(audit, "remedies", "candidates").loc["ridge"], ["a", "b", "c"]
+    oracle = make_pipeline(StandardScaler(), Ridge(ridge.penalty)).fit(fitted[columns], fitted.y)
+    assert ridge.new_score == pytest.approx(r2_score(tested.y, oracle.predict(tested[columns])))
+    assert (ridge.removes, finding(audit, "fails-on-new-data").variant) == ([], "predictors")
+    assert "goes away" not in prose(audit)
+
+
+def curved(rng, low, high):
+    x = rng.uniform(low, high, 300)
+    return pd.DataFrame({"x": x, "y": x + 0.5 * x**2 + rng.normal(size=300)})
+
+
+def test_a_remedy_that_predicts_the_new_rows_ends_the_failure():
+    rng = np.random.default_rng(0)
+    fitted, tested = curved(rng, 0, 6), curved(rng, 5, 8)
+    audit = reportgen.audit(fitted, "y", test=tested)
+    square = table(audit, "remedies", "candidates").loc["square:x"]
+    oracle = LinearRegression().fit(np.c_[fitted.x, fitted.x**2], fitted.y)
+    assert square.new_score == pytest.approx(oracle.score(np.c_[tested.x, tested.x**2], tested.y))
+    assert "fails-on-new-data" in square.removes
+    assert warned(reportgen.audit(fitted, test=tested, **audit.next_step.settings)) == set()
+
+
+def test_a_remedy_never_sees_the_holdout_that_scores_it():
+    frame = curved(np.random.default_rng(0), 0, 6).assign(day=range(300))
+    audit = reportgen.audit(frame, "y", time="day", holdout=0.25)
+    x = np.c_[frame.x, frame.x**2]
+    expected = LinearRegression().fit(x[:225], frame.y[:225]).score(x[225:], frame.y[225:])
+    assert table(audit, "remedies", "candidates").new_score["square:x"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("holdout", [0.25, None])
+def test_a_pattern_that_fades_is_not_told_as_no_pattern(holdout):
+    rng = np.random.default_rng(2)
+    x, day = rng.normal(size=2400), np.arange(2400)
+    y = 1 * (np.where(day < 1200, 0.9, 0.1) * x + rng.logistic(size=2400) > 0)
+    assert (roc_auc_score(y[:1200], x[:1200]), roc_auc_score(y[1200:], x[1200:])) == pytest.approx(
+        (0.71, 0.53), abs=0.03
+    )
+    audit = reportgen.audit(pd.DataFrame({"x": x, "day": day, "y": y}), "y", time="day", holdout=holdout)
+    assert finding(audit, "fails-on-new-data").variant == "relationship"
+    assert "No model predicts better" not in str(audit.document())
+    assert audit.verdicts.predictions == "unreliable"
+
+
+def test_many_rows_of_an_unseen_level_are_a_warning():
+    tested = linear(seed=1).replace({"g": {"west": "West side"}})
+    found = finding(reportgen.audit(linear(), "y", test=tested), "fails-on-new-data")
+    assert (found.variant, found.columns) == ("unseen", ["g"])
+    assert found.params.unseen_share == pytest.approx((tested.g == "West side").mean())
+
+
+def test_one_wild_test_row_leaves_the_verdict_in_doubt():
+    tested = linear(100, seed=1)
+    tested.loc[3, "y"] += 40
+    audit = reportgen.audit(linear(), "y", test=tested)
+    assert (warned(audit), audit.verdicts.predictions) == (set(), "caution")
+
+
+def test_a_few_rows_that_are_far_off_still_fail():
+    tested = linear(8, seed=1)
+    assert reportgen.audit(linear(), "y", test=tested.assign(y=tested.y + 30)).verdicts.predictions == "unreliable"
+
+
+def test_a_test_table_from_the_same_population_is_quiet():
+    draws = [new_warnings(FAMILIES[seed % 3], (300, 150), seed) for seed in range(100)]
+    assert sum(not warnings for warnings in draws) >= 97
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("cause", CHANGES)
+def test_the_cause_is_named(family, cause):
+    assert new_warnings(family, (400, 400), 1, cause)["fails-on-new-data"] == cause
