@@ -190,6 +190,7 @@ def audit(
     reduced: str | None = None,
     family: FamilyName | None = None,
     exposure: str | None = None,
+    weights: str | None = None,
     positive: str | float | None = None,
     errors: Errors = "classic",
     time: str | None = None,
@@ -238,6 +239,7 @@ def audit(
         reduced: The formula of a smaller model to test this one against.
         family: By default, "logistic" for a two-valued target, "poisson" with `exposure`, and otherwise "linear".
         exposure: For counts, the column of the time, area or number at risk behind each.
+        weights: For a linear model, the column of each row's precision: its variance is in proportion to 1 / weight.
         positive: The event of a two-valued target. By default, the last level.
         errors: The standard errors. "cluster" needs `group`, and "hac" needs `time`.
         time: The column that puts rows in time order.
@@ -324,6 +326,10 @@ def read_call(data: object, keywords: Mapping[str, Any]) -> Call:
         result = translate(data)
         given = {name: value for name, value in options.items() if value is not None}
         given = given if given.get("errors") != "classic" else given | {"errors": result.options.get("errors")}
+        if reading := [name for name in options_in("Reading") if given.get(name)]:
+            raise ReportgenError("result-already-read", name=reading[0])
+        if given.get("test") and result.lost_formula:
+            raise ReportgenError("result-test-needs-formula")
         own = {name: value for name, value in result.options.items() if name != "formula" or "target" not in given}
         call = Call(result.table, Settings.parse(own | given))
     else:

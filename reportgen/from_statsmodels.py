@@ -29,6 +29,7 @@ _SAME_ERROR = 0.01
 class Translation:
     table: Table
     options: dict[str, Any]
+    lost_formula: bool = False  # it has one, but the design's columns had to be taken instead
 
 
 def is_result(source: object) -> bool:
@@ -42,13 +43,13 @@ def translate(result: Any) -> Translation:
     family = _family(result.model)
     if result.model.exog is None:
         raise ReportgenError("result-without-data")
-    _require_equal_weights(result.model)
     refusal = None
     for frame, formula in _readings(result.model):
         frame, options = _with_structure(frame, result)
         options |= {"formula": formula, "family": family}
         try:
-            return _verified(frame, options, result)
+            has_another = getattr(result.model, "formula", formula) != formula
+            return replace(_verified(frame, options, result), lost_formula=has_another)
         except ReportgenError as error:
             refusal = error
     assert refusal
@@ -67,13 +68,18 @@ def _family(model: Any) -> str:
     return family
 
 
-def _require_equal_weights(model: Any) -> None:
-    for name in ("weights", "var_weights", "freq_weights", "n_trials"):
-        if name == "weights" and type(model).__name__ != "WLS":
-            continue  # a GLM keeps its working weights there
-        values = np.asarray(getattr(model, name, 1))
-        if np.ptp(values) or (name in ("freq_weights", "n_trials") and (values != 1).any()):
+def _weights(model: Any) -> np.ndarray | None:
+    """Precision weights, unless they are all equal. Any other kind is refused."""
+    for name in ("freq_weights", "n_trials"):
+        if (np.asarray(getattr(model, name, 1)) != 1).any():
             raise ReportgenError("result-weighted", name=name)
+    # A GLM keeps its working weights under `weights`.
+    name = "weights" if type(model).__name__ == "WLS" else "var_weights"
+    if not np.ptp(values := np.asarray(getattr(model, name, 1), dtype=float)):
+        return None
+    if _family(model) != "linear":
+        raise ReportgenError("result-weighted", name=name)
+    return values
 
 
 def _readings(model: Any) -> Iterator[tuple[pd.DataFrame, str]]:
@@ -96,7 +102,12 @@ def _rows_used(model: Any) -> pd.DataFrame | None:
 
 
 def _has_own_arrays(model: Any) -> bool:
-    return any(getattr(model, name, None) is not None for name in ("offset", "exposure"))
+    return bool(_offsets(model)) or _weights(model) is not None
+
+
+def _offsets(model: Any) -> list[np.ndarray]:
+    """An exposure is kept as its log."""
+    return [np.asarray(each) for name in ("offset", "exposure") if (each := getattr(model, name, None)) is not None]
 
 
 def _design_frame(model: Any) -> tuple[pd.DataFrame, str]:
@@ -113,14 +124,13 @@ def _design_frame(model: Any) -> tuple[pd.DataFrame, str]:
 
 
 def _with_structure(frame: pd.DataFrame, result: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The exposure, groups and order that the result holds as arrays, as columns."""
+    """The exposure, weights, groups and order that the result holds as arrays, as columns."""
     model, options = result.model, dict[str, Any]()
     errors = _ERRORS.get(str(getattr(result, "cov_type", "nonrobust")).lower(), "classic")
     arrays: dict[str, np.ndarray] = {}
-    if _has_own_arrays(model):
-        offsets = [
-            np.asarray(each) for name in ("offset", "exposure") if (each := getattr(model, name, None)) is not None
-        ]
+    if (weights := _weights(model)) is not None:
+        arrays["weights"] = weights
+    if offsets := _offsets(model):
         if _family(model) != "poisson":
             raise ReportgenError("result-offset")
         arrays["exposure"] = np.exp(np.sum(np.broadcast_arrays(np.zeros(len(frame)), *offsets), axis=0))
@@ -132,7 +142,7 @@ def _with_structure(frame: pd.DataFrame, result: Any) -> tuple[pd.DataFrame, dic
         if errors == "cluster":
             arrays["group"] = groups if len(groups) == len(frame) else _spread(groups, model, len(frame))
     for option, values in arrays.items():
-        name = next((str(c) for c in frame if _holds(frame[c], values, option == "exposure")), None)
+        name = next((str(c) for c in frame if _holds(frame[c], values, option in ("exposure", "weights"))), None)
         if name is None:
             name = next(each for k in range(len(frame.columns) + 1) if (each := option + "_" * k) not in frame)
             frame = frame.assign(**{name: values})

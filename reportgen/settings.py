@@ -35,6 +35,7 @@ class Settings:
         "Model", "Default: logistic for a two-valued target, poisson with --exposure, and otherwise linear."
     )
     exposure: str | None = _option("Model", "For counts: the time, area or number at risk behind each.", "COLUMN")
+    weights: str | None = _option("Model", "For a linear model: each row's precision, as 1 / variance.", "COLUMN")
     positive: str | None = _option("Model", "The event of a two-valued target. Default: the last level.", "LEVEL")
     errors: Errors = _option("Model", "Standard errors; cluster needs --group and hac needs --time.", default="classic")
 
@@ -93,7 +94,7 @@ class Settings:
         if self.target and self.formula:
             raise ReportgenError("target-and-formula")
         if self.predictions:
-            self._require_unset(("formula", "reduced", "errors", "holdout", "test"), "--predictions")
+            self._require_unset(("formula", "reduced", "errors", "weights", "holdout", "test"), "--predictions")
             if not self.target:
                 raise ReportgenError("predictions-need-target")
         for code in self.mute:
@@ -101,7 +102,7 @@ class Settings:
 
     def require_without_coefficients(self, given: str) -> None:
         """For a model that can only be refitted."""
-        self._require_unset(("predictions", "reduced", "errors", "exposure"), given)
+        self._require_unset(("predictions", "reduced", "errors", "exposure", "weights"), given)
 
     def _require_unset(self, names: tuple[str, ...], given: str) -> None:
         if clash := next((name for name in names if name in self.changed()), None):

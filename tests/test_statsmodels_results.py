@@ -29,6 +29,9 @@ RESULTS = {
     "frames": lambda: sm.OLS(FRAME.y, X).fit(),
     "arrays": lambda: sm.OLS(FRAME.y.to_numpy(), sm.add_constant(FRAME[["a", "b"]].to_numpy(), prepend=False)).fit(),
     "equal weights": lambda: sm.WLS(FRAME.y, X, weights=2).fit(),
+    "weights": lambda: sm.WLS(FRAME.y, X, weights=FRAME.w).fit(),
+    "weights with blanks": lambda: smf.wls("y ~ a + g", GAPPY, weights=1 / GAPPY.b).fit(cov_type="HC3"),
+    "weighted glm": lambda: smf.glm("y ~ a + b", FRAME, var_weights=FRAME.w).fit(),
     "hc3": lambda: smf.ols("y ~ a + b", FRAME).fit(cov_type="HC3"),
     "cluster": lambda: smf.ols("y ~ a + b", FRAME).fit(cov_type="cluster", cov_kwds={"groups": FRAME.shop}),
     "cluster with blanks": lambda: smf.ols("y ~ a", GAPPY).fit(
@@ -83,7 +86,7 @@ def test_errors_of_another_kind_are_pointed_out():
         (lambda: sm.RLM(FRAME.y, X).fit(), "can't fit a RLM"),
         (lambda: sm.GLM(FRAME.y, X, sm.families.Gaussian(sm.families.links.Log())).fit(), "Gaussian, log"),
         (lambda: sm.GLM(FRAME.hit, X, sm.families.Binomial(), freq_weights=FRAME.shop + 1).fit(), "freq_weights"),
-        (lambda: sm.WLS(FRAME.y, X, weights=FRAME.w).fit(), "weights"),
+        (lambda: sm.GLM(FRAME.hit, X, sm.families.Binomial(), var_weights=FRAME.w).fit(), "var_weights"),
         (lambda: sm.Logit(FRAME.hit, X, offset=FRAME.c).fit(disp=0), "offset"),
         (lambda: sm.OLS(FRAME.y, pd.concat([X, (2 * X.a).rename("twice")], axis=1)).fit(), "twice is an exact"),
     ],

@@ -58,7 +58,7 @@ def _with_dot(formula: Formula, study: Study) -> str:
         for column in study.inputs.summary.columns
         if column.role == "predictor" or (column.reason and column.reason.code not in ("dropped", "segment"))
     ]
-    reserved = (study.roles.time, study.roles.group, study.roles.id, study.spec.target.exposure)
+    reserved = (study.roles.time, study.roles.group, study.roles.id, *study.spec.target.companions)
     plain = {Term((Factor.of(name),)): name for name in in_dot if name not in reserved}
     kept = set(formula.terms)
     removed = "".join(f" - {quoted(name)}" for term, name in plain.items() if term not in kept)
@@ -73,5 +73,5 @@ def rows_regained(formula: Formula, study: Study) -> int:
     if len(whole) == len(study.design) or formula.predictors == spec.formula.predictors:
         return 0
     needed = replace(whole, columns={name: whole.columns[name] for name in (*spec.kinds, *study.roles.placing)})
-    used = usable_rows(needed, formula, spec.blanks_are_levels, study.roles.placing, spec.target.exposure)[0]
+    used = usable_rows(needed, formula, spec.blanks_are_levels, study.roles.placing, spec.target.companions)[0]
     return len(used) - len(study.design)

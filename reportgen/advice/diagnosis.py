@@ -10,8 +10,8 @@ from reportgen.advice.size import (
     conclude_size,
     confirm_overfit,
     needs_rivals,
+    with_signal_elsewhere,
     without_chance_faintness,
-    without_faded_signal,
 )
 from reportgen.advice.verdicts import answered_by_errors
 from reportgen.checks import complexity
@@ -66,7 +66,7 @@ def diagnose(study: Study, listener: Listener | None = None) -> Diagnosis:
     findings[:] = [_allowing_for_errors(f, study.settings) for f in as_plain(behind_the_shape(study, checks, findings))]
     findings[:] = confirm_overfit(findings, checks, study.settings.thresholds)
     findings[:] = without_chance_faintness(findings, checks, study.settings.thresholds)
-    findings[:] = without_faded_signal(findings, checks)
+    findings[:] = with_signal_elsewhere(findings, checks, study.settings.thresholds)
     checks["overfit"] = with_random_folds_doubted(checks["overfit"], findings)
     if "complexity" in checks:
         checks["complexity"] = conclude_size(checks["complexity"], findings, study.settings.thresholds)

@@ -29,8 +29,8 @@ def on_new_rows(row: Remedy, candidate: Candidate, study: Study, failure: Findin
         except (ReportgenError, NotConverged):  # as when the new rows have a value that a log can't take
             return replace(row, new_score=np.nan)
     row = replace(row, new_score=study.family.score(new.response, new.means))
-    is_of_these_rows = failure and isinstance(failure.params, NewRows) and not failure.params.since
-    if not (failure and is_of_these_rows and failure.variant != "unseen" and (expected := unseen.expected(study))):
+    is_of_these_rows = failure and isinstance(failure.params, NewRows) and failure.params.is_of_the_score
+    if not (failure and is_of_these_rows and (expected := unseen.expected(study))):
         return row
     shift = compare(expected, new, [], limits)
     if np.isnan(new.means).any() or fails(shift, limits) or is_in_doubt(shift, limits):

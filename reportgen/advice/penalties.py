@@ -38,7 +38,7 @@ def after_penalty(candidate: Candidate, study: Study, before: set[FindingCode]) 
     fitted = tuned.final.predictions[:, tuned.best]
     gap = study.family.score(response, fitted) - tuned.nested.value
     unseen_loss = (1 - tuned.nested.skill) * study.sample.validation.scorer.null_loss
-    ratio = unseen_loss / study.family.loss(response.y, fitted).mean()
+    ratio = unseen_loss / study.family.losses(response, fitted).mean()
     return before if overfit.overfits(gap, ratio, study.settings.thresholds) else before - {"overfit"}
 
 

@@ -124,7 +124,7 @@ def _on_changes(study: Study, ends: FindingCode) -> Iterator[Move]:
         return
     terms = [term for term in spec.formula.terms if not _counts_time(term, study)]
     plain = all(len(term.factors) == 1 and term.factors[0].form != "poly" for term in terms)
-    if terms and plain and not study.inputs.changes and is_unique(structure.moment):
+    if terms and plain and not (study.inputs.changes or spec.target.weights) and is_unique(structure.moment):
         parts = [t.spelling if t.columns[0] in spec.categories else f"diff({t.spelling})" for t in terms]
         formula = f"diff({spec.formula.target.spelling}) ~ {' + '.join(parts)}"
         change = replace(spelt_out(spec.formula, study), formula=formula, time=structure.time)

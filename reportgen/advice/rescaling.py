@@ -23,9 +23,11 @@ _RESIDUAL_QUANTILES = (np.arange(50) + 0.5) / 50
 
 
 def rescaled_targets(study: Study) -> Iterator[Candidate]:
-    """Other families' targets already have the scale that their link gives them."""
+    """Other families' targets already have the scale that their link gives them, and weights hold on one scale only."""
     target, formula, lowest = study.spec.target, study.spec.formula, study.design.y.min()
     if not study.family.normal_errors or target.factor.form != "plain" or target.event is not None or lowest < 0:
+        return
+    if target.weights:
         return
     log, sample, power = "log" if lowest > 0 else "log1p", study.sample, best_power(study.sample).box_cox_power
     for function in (log, "sqrt", *(["reciprocal"] if power is not None and power <= _RECIPROCAL_POWER else [])):

@@ -63,12 +63,15 @@ def without_chance_faintness(
     return [f for f in findings if not (predicts and (f.code, f.variant) == ("no-signal", "faint"))]
 
 
-def without_faded_signal(findings: list[Finding], checks: dict[str, CheckResult]) -> list[Finding]:
-    """Folds that follow time score only the later rows. A link that the earlier ones show is not "no signal"."""
-    if not ((scoring := measured(checks, Scoring)) and scoring.held_earlier):
+def with_signal_elsewhere(findings: list[Finding], checks: dict[str, CheckResult], limits: Thresholds) -> list[Finding]:
+    """A link that the folds miss may show on new rows, or on the early ones, which folds in time order never score."""
+    if (scoring := measured(checks, Scoring)) is None or scoring.scored == "given":
         return findings
-    if any(finding.code == "fails-on-new-data" for finding in findings):
+    has_faded = scoring.held_earlier and any(finding.code == "fails-on-new-data" for finding in findings)
+    if has_faded or scoring.clearly_predicts(limits):
         return [finding for finding in findings if finding.code != "no-signal"]
+    if not scoring.held_earlier:
+        return findings
     return [replace(f, severity="info", variant="faint") if f.code == "no-signal" else f for f in findings]
 
 

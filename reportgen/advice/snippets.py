@@ -22,7 +22,13 @@ def penalised_code(name: str, size: float, rows: int, target: Target, screened_t
 
     if estimator := target.family.scikit_learn_model(penalty):
         imports["sklearn.linear_model"] = estimator.partition("(")[0]
-        first, last = [], [f"model = make_pipeline({', '.join([*steps, estimator])})", "model.fit(X, y)"]
+        weighted = [f"{step.partition('(')[0].lower()}__sample_weight=w" for step in (steps[0], estimator)]
+        fit = (
+            ["w = weights / weights.mean()", f"model.fit(X, y, {', '.join(weighted)})"]
+            if target.weights
+            else ["model.fit(X, y)"]
+        )
+        first, last = [], [f"model = make_pipeline({', '.join([*steps, estimator])})", *fit]
     else:
         first, last = ["import statsmodels.api as sm"], _with_statsmodels(steps, penalty, target)
     return "\n".join(

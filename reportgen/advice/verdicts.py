@@ -69,12 +69,15 @@ def give_verdicts(
     on_predictions += [
         (f, "caution") for f in findings if f.variant in f.kind.notes_on_predictions or f.params.inflates_score
     ]
+    has_coefficients = not ((reason := checks["fit"].reason) and reason.code == "no-coefficients")
+    # With only one verdict, it is the one that rows left out bear on.
+    on_predictions += [(f, "caution") for f in warnings if f.code == "missing-data" and not has_coefficients]
     predictions, behind_predictions = _weigh(on_predictions, a_check_failed)
     if predictions != "unreliable" and scores and not scores.beats_baseline:
         predictions, behind_predictions = "unreliable", []
     elif predictions == "sound" and scores and (scores.is_weak or scores.is_unproven):
         predictions = "caution"
-    if (reason := checks["fit"].reason) and reason.code == "no-coefficients":
+    if not has_coefficients:
         return Verdicts(None, predictions), {"coefficients": [], "predictions": behind_predictions}
     return Verdicts(coefficients, predictions), {"coefficients": behind_coefficients, "predictions": behind_predictions}
 

@@ -31,7 +31,7 @@ def measure(study: Study) -> Classification:
     expected, observed, size = np.array([(row.predicted, row.observed, row.rows) for row in groups]).T
     # The variance at the midpoint keeps one surprise in a group of near-certain rows from deciding the test.
     middle = np.clip((observed + expected) / 2, 1e-6, 1 - 1e-6)
-    noise = p.widening * middle * (1 - middle) / size
+    noise = p.level_widening * middle * (1 - middle) / size
     test = chi_squared_test(float(np.sum((observed - expected) ** 2 / noise)), len(size))
     m = Classification(
         calibration_error=np.sqrt(max(np.average((observed - expected) ** 2 - noise, weights=size), 0)),

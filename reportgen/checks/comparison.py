@@ -35,7 +35,9 @@ def measure(study: Study) -> Comparison:
 
 def _directions_beyond(study: Study, smaller: Study) -> np.ndarray:
     """Of shape (rank, df): orthonormal directions in the model's basis that the smaller model lacks."""
-    products = study.design.matrix.sum(lambda rows, x: x.T @ smaller.design.matrix.take(rows))
+    products = study.design.matrix.sum(
+        lambda rows, x: x.T @ study.design.response.weighted(smaller.design.matrix.take(rows), rows)
+    )
     # The smaller model's orthonormal basis keeps its length in the larger one's only if it lies inside it.
     inside = study.factors.whitener.T @ products @ smaller.factors.whitener
     if np.abs(np.linalg.norm(inside, axis=0) - 1).max() > 1e-5:

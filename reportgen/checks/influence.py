@@ -180,7 +180,7 @@ def _on_a_curve(study: Study, rows: np.ndarray, moved: np.ndarray) -> np.ndarray
     numeric = set(lead_columns(study).values())
     if len(rows) > _MOST_ROWS_ON_A_CURVE:
         return on_curve
-    residuals = design.y - fit.means(fit.refit(~np.isin(np.arange(len(design)), rows)))
+    residuals = fit.weighted(design.y - fit.means(fit.refit(~np.isin(np.arange(len(design)), rows))))
     for column in [j for j in dict.fromkeys(moved.tolist()) if j in numeric][:_CURVES_TRIED]:
         if (curve := curve_through(study, design.matrix.column(column), rows, residuals)) is not None:
             on_curve |= (moved == column) & (curve[rows] / residuals[rows] >= enough)

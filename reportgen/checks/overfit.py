@@ -10,6 +10,7 @@ from reportgen.checks.support import unseen
 from reportgen.checks.support.layers import layer
 from reportgen.errors import ReportgenError
 from reportgen.model.parallel import thread_map
+from reportgen.model.response import Response
 from reportgen.model.validation.scores import standard_error
 from reportgen.results import Chart, Finding, Panel
 from reportgen.results.facts import ScoreGap
@@ -58,9 +59,9 @@ def measure(study: Study) -> Overfit:
     )
 
 
-def _held_out(study: Study) -> tuple[np.ndarray, np.ndarray]:
+def _held_out(study: Study) -> tuple[Response, np.ndarray]:
     tested = study.folded.scorer.tested
-    return study.design.y[tested], study.folded.out_of_fold[tested]
+    return study.design.response.take(tested), study.folded.out_of_fold[tested]
 
 
 def _unseen_error(study: Study) -> UnseenError:
@@ -68,13 +69,14 @@ def _unseen_error(study: Study) -> UnseenError:
     family, response, validation = study.family, study.design.response, study.folded
     left_out = None if study.estimator or study.fit.saturated or study.fit.diverging.any() else study.fit.left_out_means
     if left_out is not None and study.folds.kind in ("shuffled", "stratified"):
-        rows, losses = np.arange(len(response)), family.loss(response.y, left_out)
+        rows, losses = np.arange(len(response)), family.losses(response, left_out)
         score = _left_pair_auc(study) if family.two_outcomes else family.score(response, left_out)
         beats_baseline = losses.mean() < family.null_loss(response)
     else:
-        rows, losses, score = validation.scorer.tested, family.loss(*_held_out(study)), validation.score.value
+        rows, score = validation.scorer.tested, validation.score.value
+        losses = family.losses(*_held_out(study))
         beats_baseline = validation.beats_baseline
-    own, floor = family.loss(response.y, study.own_means), 1e-12 * family.null_loss(response)
+    own, floor = family.losses(response, study.own_means), 1e-12 * family.null_loss(response)
     worst = (losses - own[rows]).argmax()
     others = np.arange(len(rows)) != worst
     return UnseenError(
@@ -106,8 +108,8 @@ def _left_pair_auc(study: Study) -> float:
 
 
 def _further_scores(study: Study) -> FurtherScores:
-    y, predicted = _held_out(study)
-    squared_error = np.mean((y - predicted) ** 2)
+    response, predicted = _held_out(study)
+    y, squared_error = response.y, response.mean((response.y - predicted) ** 2)
     if not study.family.two_outcomes:
         is_rounding_error = squared_error < np.finfo(float).eps * y.var() / 4
         return FurtherScores(cv_rmse=0.0 if is_rounding_error else np.sqrt(squared_error))

@@ -34,6 +34,7 @@ def measure(study: Study) -> Scoring:
     if study.inputs and (test := study.inputs.test):
         incomplete = test.rows_skipped - test.rows_unseen
         m = replace(m, rows_incomplete=incomplete, rows_unseen=test.rows_unseen, unseen_columns=test.unseen_columns)
+        m = replace(m, usual_incomplete_share=1 - len(study.design) / study.inputs.summary.rows_read)
     timeline = Timeline.of(p, study.structure.time) if study.is_reported else None
     shifts = list(_shifts(study, p, timeline))
     m = replace(m, shift=next((s for s in shifts if fails(s, study.settings.thresholds)), next(iter(shifts), None)))
@@ -106,10 +107,10 @@ def _over_time(timeline: Timeline, names: list[str], limits: Thresholds) -> Iter
 
 def judge(m: Scoring, limits: Thresholds) -> Judgement:
     failure = _failure(m, limits)
-    findings = [failure, _unseen_levels(m, limits), _weak_segment(m, limits)]
+    findings = [failure, _unscored(m, limits), _weak_segment(m, limits)]
     findings += [] if m.own_fit else [_too_good(m, limits), _no_link(m, limits), _miscalibrated(m, limits)]
     yield from filter(None, findings)
-    if m.scored != "folds" and not m.has_enough_rows(limits):
+    if (m.is_new or not m.own_fit) and not m.has_enough_rows(limits):
         yield remark("few-rows")
     if m.shift and not failure and m.is_new:
         yield remark("inconclusive" if is_in_doubt(m.shift, limits) else "holds")
@@ -147,16 +148,24 @@ def _failure(m: Scoring, limits: Thresholds) -> Finding | None:
     )
 
 
-def _unseen_levels(m: Scoring, limits: Thresholds) -> Finding | None:
-    if (share := m.rows_unseen / (m.rows + m.rows_unseen)) < limits.missing_share:
-        return None
-    facts = NewRows(scored=m.scored, expected=np.nan, score=m.score, unseen_share=share)
-    return Finding("fails-on-new-data", "warning", m.unseen_columns, facts, "unseen")
+def _unscored(m: Scoring, limits: Thresholds) -> Finding | None:
+    """Test rows that the score says nothing of: for a new level, or for more blanks than the fitted table has."""
+    unseen, incomplete = (
+        count / (m.rows + m.rows_unseen + m.rows_incomplete) for count in (m.rows_unseen, m.rows_incomplete)
+    )
+    facts = NewRows(scored=m.scored, expected=np.nan, score=m.score)
+    if unseen >= limits.missing_share:
+        return Finding(
+            "fails-on-new-data", "warning", m.unseen_columns, replace(facts, unscored_share=unseen), "unseen"
+        )
+    if incomplete >= 2 * m.usual_incomplete_share + limits.missing_share:
+        return Finding("fails-on-new-data", "warning", [], replace(facts, unscored_share=incomplete), "incomplete")
+    return None
 
 
 def _weak_segment(m: Scoring, limits: Thresholds) -> Finding | None:
-    """A regression's own rows have the other checks."""
-    if m.own_fit and not m.is_new:
+    """A regression's own rows have the other checks, and calls near their cut-off are meant to be wrong more often."""
+    if (m.own_fit and not m.is_new) or m.form == "calls":
         return None
 
     def is_noisy(row: ErrorSegment) -> bool:

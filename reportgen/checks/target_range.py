@@ -80,7 +80,7 @@ def _with_harms(m: TargetRange, study: Study, values: np.ndarray, counts: np.nda
 def _with_order(m: TargetRange, study: Study, values: np.ndarray) -> TargetRange:
     """What the predictors say of the classes beyond their codes: the canonical correlations of other contrasts."""
     fit, y, slopes = study.fit, study.design.y, study.fit.rank - study.spec.first_slope
-    contrasts = np.linalg.qr(np.column_stack([np.ones(len(y)), y, y[:, None] == values[1:-1]]))[0][:, 2:]
+    contrasts = np.linalg.qr(fit.weighted(np.column_stack([np.ones(len(y)), y, y[:, None] == values[1:-1]])))[0][:, 2:]
     squares = np.linalg.svd(fit.project(contrasts), compute_uv=False) ** 2
     test = chi_squared_test(len(y) * float(squares.sum()), slopes * contrasts.shape[1])
     return replace(m, unordered_share=max(squares[0] - test.df / len(y), 0), unordered_p=test.p)

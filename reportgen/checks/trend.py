@@ -80,6 +80,9 @@ def _on_changes(study: Study, order: np.ndarray) -> tuple[np.ndarray, np.ndarray
     spec = study.spec
     changes = np.diff(study.design.matrix.take(order), axis=0)
     x, y = np.column_stack([changes, np.ones(len(changes))]), np.diff(study.design.y[order])
+    if (weights := study.design.response.weights) is not None:  # a change has the variances of both its rows
+        roots = (1 / weights[order[1:]] + 1 / weights[order[:-1]]) ** -0.5
+        x, y = x * roots[:, None], y * roots
     kept = independent_columns(triangle(x), 1e3 * RANK_TOLERANCE * np.linalg.norm(x, axis=0))
     inverse = np.linalg.pinv(x[:, kept])
     slopes, df = inverse @ y, len(y) - len(kept)

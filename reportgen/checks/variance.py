@@ -14,7 +14,8 @@ from reportgen.checks.support.curves import standardised_fit
 from reportgen.checks.support.layers import points, shown_rows, smooth
 from reportgen.checks.support.powers import best_power, needs_another_scale
 from reportgen.checks.support.spread import along_the_fit, is_uneven, strongest_driver
-from reportgen.model.solvers.factorisation import RANK_TOLERANCE, independent_columns, triangle
+from reportgen.model.response import Response
+from reportgen.model.solvers.factorisation import RANK_TOLERANCE, Factorisation, independent_columns, triangle
 from reportgen.model.solvers.significance import Test, chi_squared_test
 from reportgen.results import Chart, Finding, Panel
 from reportgen.results.facts import UnevenSpread
@@ -27,7 +28,7 @@ _NO_WHITE: tuple[Literal["fitted"], Test] = ("fitted", Test(np.nan, 0, np.nan))
 
 
 def measure(study: Study) -> Variance:
-    factors, rows = study.centred, len(study.design)
+    factors, rows = _unweighted(study), len(study.design)
     squares = study.fit.residuals**2
     squares -= squares.mean()
     explained = np.sum((factors.design.matrix.cross(squares) @ factors.whitener) ** 2)
@@ -59,12 +60,22 @@ def measure(study: Study) -> Variance:
     )
 
 
+def _unweighted(study: Study) -> Factorisation:
+    """The weighted residuals are meant to be of one size, so their squares are regressed without weights."""
+    factors = study.centred
+    if study.design.response.weights is None:
+        return factors
+    return study.once(
+        "unweighted", lambda: replace(factors, design=replace(factors.design, response=Response(study.design.y)))
+    )
+
+
 def _white(study: Study, unit_squares: np.ndarray) -> tuple[Literal["full", "fitted"], Test]:
     """n R² of the squared residuals on every product of two columns, or of 1 and the fitted values if that is too many.
 
     `unit_squares`, of shape (n,), is centred and has length 1.
     """
-    factors, rows = study.centred, len(unit_squares)
+    factors, rows = _unweighted(study), len(unit_squares)
     width = len(factors.kept) * (len(factors.kept) + 1) // 2
     full = width <= rows / 2 and rows * width**2 <= _MOST_WHITE_WORK
     fitted = standardised_fit(study)

@@ -44,7 +44,7 @@ def ablate(sample: Sample, scorer: Scorer, noise: float) -> tuple[np.ndarray, np
             shifts[:, place] = covariance[:, at] @ np.linalg.solve(covariance[np.ix_(at, at)], full[at])
         wald, without = (full @ curvature.total @ shifts)[:-1], full[:, None] - shifts
         if family.least_squares:
-            wald /= likelihood.deviance_and_gradient(full)[0] / max(rows - len(full), 1)
+            wald /= np.sum((training.centred_y - training.x @ full[1:]) ** 2) / max(rows - len(full), 1)
         else:
             for place in np.argsort(-wald)[: min(_MOST_REFITS, np.sum(wald > _STRONG * rows))]:
                 ruled_out = np.eye(len(full))[:, groups[place]]
@@ -58,7 +58,8 @@ def ablate(sample: Sample, scorer: Scorer, noise: float) -> tuple[np.ndarray, np
                 ).coefficients
             wald /= noise
         test = scorer.test_rows[k]
-        losses = family.loss(sample.response.y[test, None], training.predict(without, test)).mean(axis=0)
+        losses = family.loss(sample.response.y[test, None], training.predict(without, test))
+        losses = sample.response.weighted(losses, test).mean(axis=0)
         return (losses[:-1] - losses[-1]) / scorer.null_loss, wald
 
     losses, walds = zip(*thread_map(fold, range(len(scorer.test_rows)), sample.x.size), strict=True)

@@ -155,7 +155,9 @@ class Exploration:
             for name, (_, learner) in (linear | plain).items():
                 path = learner(own if name in linear else other)
                 kept = path.predictions[wanted.get(blocks, slice(0))].copy()
-                errors = membership @ self.scorer.family.loss(y[:, None], path.predictions)
+                errors = membership @ self.design.response.weighted(
+                    self.scorer.family.loss(y[:, None], path.predictions)
+                )
                 outcomes[name] = _Outcome(errors, replace(path, predictions=kept))
             return outcomes
 
@@ -171,7 +173,8 @@ class Exploration:
         grid, ones = np.linspace(plain.x[:, 1].min(), plain.x[:, 1].max(), count), np.ones(count)
         exposure = None if plain.response.exposure is None else np.r_[plain.response.exposure, ones]
         x = np.vstack([plain.x, np.column_stack([ones, grid])])
-        extended = Sample(plain.spec, x, Response(np.r_[plain.response.y, np.nan * ones], exposure))
+        weights = None if plain.response.weights is None else np.r_[plain.response.weights, ones]
+        extended = Sample(plain.spec, x, Response(np.r_[plain.response.y, np.nan * ones], exposure, weights))
         path = curves.polynomial(Training(extended, np.arange(len(plain)), None), degrees, np.array([1]), None)
         return grid * plain.spec.scale[1] + plain.spec.centre[1], path.predictions[len(plain) :]
 

@@ -27,7 +27,7 @@ def learning_curves(own: Score, exploration: Exploration) -> list[LearningPoint]
 
     def losses(job: tuple[int, int]) -> tuple[float, float]:
         size, k = job
-        rows, y = np.sort(pools[k][:size]), sample.response.y[tests[k]]
+        rows, tested = np.sort(pools[k][:size]), sample.response.take(tests[k])
         training = Training(sample, rows, None)
         own_path = training.path(training.full_fit())
         if exploration.plain is not sample:
@@ -35,7 +35,9 @@ def learning_curves(own: Score, exploration: Exploration) -> list[LearningPoint]
         # Fewer rows support fewer leaves.
         leaves = max(round(tree.grid[tree.best] * np.sqrt(size / full)), 1)
         grown = exploration.tree_learner(np.array([leaves]))(training)
-        model, other = (float(scorer.family.loss(y, path.predictions[tests[k], 0]).sum()) for path in (own_path, grown))
+        model, other = (
+            float(scorer.family.losses(tested, path.predictions[tests[k], 0]).sum()) for path in (own_path, grown)
+        )
         return model, other
 
     jobs = [(size, k) for size in sizes for k in range(len(pairs))]

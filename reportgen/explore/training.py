@@ -30,19 +30,23 @@ class ModelPath:
 
 
 class Training:
-    """`x` holds the training rows of the columns kept, centred and scaled. `unscaled` holds every row of them."""
+    """`x` holds the training rows of the columns kept, centred and scaled. `unscaled` holds every row of them.
+
+    With weights, centres and scales are weighted, and each row of `x` and `centred_y` is times √(weight / their mean).
+    """
 
     def __init__(self, sample: Sample, rows: np.ndarray, most_columns: int | None) -> None:
         self.sample, self.rows, self.family = sample, rows, sample.spec.family
         self.response = sample.response.take(rows)
         self.final = len(rows) == len(sample)
         self.tolerance = _FINE if self.final else _ROUGH
-        self.centred_y = self.response.y - self.response.at_rate(self.response.rate)
+        self.centred_y = self.weighted(self.response.y - self.response.at_rate(self.response.rate))
         self.columns = np.arange(sample.spec.first_slope, sample.spec.width)
         self.unscaled = sample.x[:, sample.spec.first_slope :]
         x = self.unscaled.T.take(rows, axis=1).T
-        self.mean = x.mean(axis=0)
+        self.mean = self.centre_of(x)
         x -= self.mean
+        x = self.weighted(x)
         spread = np.sqrt(np.einsum("ij,ij->j", x, x) / len(rows))
         self.sd = np.where(spread > 1e-9, spread, np.inf)
         x /= self.sd
@@ -54,6 +58,13 @@ class Training:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def centre_of(self, columns: np.ndarray) -> np.ndarray:
+        return np.average(columns, axis=0, weights=self.response.weights)
+
+    def weighted(self, values: np.ndarray) -> np.ndarray:
+        roots = self.response.root_weights
+        return values if roots is None else (values.T * (roots / np.sqrt(self.response.mean_weight))).T
 
     @cached_property
     def gram(self) -> np.ndarray:

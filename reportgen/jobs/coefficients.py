@@ -14,7 +14,9 @@ from reportgen.results.model import TermSummary
 
 def same_question(first: AuditRecord, second: AuditRecord) -> bool:
     """Whether two audits explain the same thing, so that their scores and coefficients can be compared."""
-    one, other = ((a.model.family, a.model.target.name, a.model.event, a.model.exposure) for a in (first, second))
+    one, other = (
+        (a.model.family, a.model.target.name, a.model.event, a.model.exposure, a.model.weights) for a in (first, second)
+    )
     return one == other
 
 

@@ -52,7 +52,7 @@ class Design:
                 raise ReportgenError("values-too-large", name=names[j])
 
         thread_map(fill, list(enumerate(itertools.chain(*layout.values()), first_slope)), len(table))
-        used = [*formula.target.columns, *formula.predictors, *filter(None, [target.exposure])]
+        used = [*formula.target.columns, *formula.predictors, *target.companions]
         kinds = {name: table.columns[name].kind for name in used}
         spec = ModelSpec(formula, target, codings, kinds, blanks_are_levels, names, spans, centre, scale)
         return cls(spec, table, response, BlockMatrix(matrix))

@@ -44,9 +44,10 @@ class FittedModel:
         return means if exposures is None else means * exposures
 
     def margins(self, table: Table, alpha: float) -> np.ndarray:
-        """Half the width of the prediction interval, t √(σ² + |x L|²), for rows that the spec can encode."""
+        """Half the width of the prediction interval, t √(σ² / weight + |x L|²), for rows that the spec can encode."""
         estimates, x = self.estimates, self.spec.encode(self.spec.read_alike(table))
-        variance = estimates.dispersion + np.sum((x @ estimates.covariance_factor) ** 2, axis=1)
+        weights = table.columns[self.spec.target.weights].values if self.spec.target.weights else 1
+        variance = estimates.dispersion / weights + np.sum((x @ estimates.covariance_factor) ** 2, axis=1)
         return special.stdtrit(estimates.df, 1 - alpha / 2) * np.sqrt(variance)
 
     def summary(self) -> ModelSummary:

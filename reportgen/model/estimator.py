@@ -56,6 +56,10 @@ class UserModel:
         return self._holds(Pipeline)
 
     @property
+    def takes_own_columns(self) -> bool:
+        return self.prepares_its_input or hasattr(self.estimator, "feature_names_in_")
+
+    @property
     def takes_blanks(self) -> bool:
         from sklearn.utils import get_tags
 
@@ -84,6 +88,10 @@ class UserModel:
 
         with complaints():
             model = clone(self.estimator)
+        # A frozen part is not cloned, and so would bring what it learnt from these very rows into every fold.
+        own = {id(part) for part in (self.estimator, *self.estimator.get_params().values()) if hasattr(part, "fit")}
+        if any(id(part) in own for part in (model, *model.get_params().values())):
+            raise ReportgenError("estimator-frozen")
         unseeded = [k for k, v in model.get_params().items() if k.rpartition("__")[2] == "random_state" and v is None]
         model.set_params(**dict.fromkeys(unseeded, seed))
         if labels:
@@ -146,8 +154,11 @@ class Estimator:
 
     def shuffled(self, rows: np.ndarray, name: str, generator: np.random.Generator) -> pd.DataFrame:
         """Some rows, with one predictor's values drawn from any of the rows."""
+        return self._with_values(rows, name, generator.integers(len(self.x), size=len(rows)))
+
+    def _with_values(self, rows: np.ndarray, name: str, donors: np.ndarray) -> pd.DataFrame:
         x, label = self.x.iloc[rows].copy(), self.labels[name]
-        x[label] = self.x[label].iloc[generator.integers(len(self.x), size=len(rows))].set_axis(x.index)
+        x[label] = self.x[label].iloc[donors].set_axis(x.index)
         return x
 
     def ignored(self) -> list[str]:
@@ -155,5 +166,11 @@ class Estimator:
         generator = np.random.default_rng(0)
         rows = generator.choice(len(self.x), min(len(self.x), _ROWS_PROBED), replace=False)
         usual = self.whole(self.x.iloc[rows])
-        shuffled = {name: self.whole(self.shuffled(rows, name, generator)) for name in self.labels}
-        return [name for name, means in shuffled.items() if np.allclose(means, usual, rtol=1e-12, atol=0)]
+
+        def is_ignored(name: str) -> bool:
+            # From the distinct values, so that a rare one is tried too.
+            donors = np.flatnonzero(~self.x[self.labels[name]].astype(str).duplicated())
+            probe = self._with_values(rows, name, generator.choice(donors, len(rows)))
+            return np.allclose(self.whole(probe), usual, rtol=1e-12, atol=0)
+
+        return list(filter(is_ignored, self.labels))

@@ -29,7 +29,7 @@ from reportgen.results.measurements.scoring import PredictionForm
 from reportgen.settings import Settings
 
 FEWEST_ROWS = 3
-_ROLE_OPTIONS: tuple[Role, ...] = ("id", "group", "time", "exposure")
+_ROLE_OPTIONS: tuple[Role, ...] = ("id", "group", "time", "exposure", "weights")
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def prepare(table: Table, settings: Settings, test: object = None) -> tuple[Desi
     differenced = [name for factor in changes.values() for name in factor.columns]
     formula, reasons = choose_formula(table, text, settings, {*named.values(), *changes, *differenced}, forced)
     reasons |= dict.fromkeys(differenced, Note("differenced"))
-    used, left_out = complete_rows(table, formula, settings.blanks_are_levels, roles, exposure)
+    used, left_out = complete_rows(table, formula, settings.blanks_are_levels, roles, named)
     roles = with_evident_structure(roles, used, formula)
 
     target = choose_target(formula.target, used, settings, exposure)
@@ -108,14 +108,15 @@ def with_roles(table: Table, settings: Settings) -> tuple[Table, Roles, dict[Rol
 
 
 def complete_rows(
-    table: Table, formula: Formula, blanks_are_levels: bool, roles: Roles, exposure: str | None
+    table: Table, formula: Formula, blanks_are_levels: bool, roles: Roles, named: dict[Role, str]
 ) -> tuple[Table, list[Note]]:
     """As `usable_rows`, but too few are refused."""
-    if exposure in formula.target.columns:
-        raise ReportgenError("exposure-is-target", name=exposure)
-    used, left_out = usable_rows(table, formula, blanks_are_levels, roles.placing, exposure)
+    companions = [name for role, name in named.items() if role in ("exposure", "weights")]
+    if named.get("exposure") in formula.target.columns:
+        raise ReportgenError("exposure-is-target", name=named["exposure"])
+    used, left_out = usable_rows(table, formula, blanks_are_levels, roles.placing, companions)
     if len(used) < FEWEST_ROWS:
-        needed = [*formula.target.columns, *formula.predictors, *filter(None, [exposure])]
+        needed = [*formula.target.columns, *formula.predictors, *companions]
         emptiest = max(needed, key=lambda name: table.columns[name].missing.sum())
         blanks = int(table.columns[emptiest].missing.sum())
         cause = Phrase("blank-in-rows", name=emptiest, blanks=blanks, rows=len(table)) if blanks else None
@@ -178,12 +179,8 @@ def _test_table(frame: object, design: Design, settings: Settings, changes: Chan
         if settings.by:
             whole = in_same_segments(whole, design.table, settings.by)
         complete = _with_outcomes(with_changes(whole, changes, roles), spec)
-        table = complete.take(np.flatnonzero(spec.can_encode(complete)))
-        if len(table) < 2:
-            raise ReportgenError("test-too-few-rows")
+        table, unseen = with_known_levels(complete, list(spec.codings.values()), spec.blanks_are_levels)
         spec.encode(table)  # so that a value the formula can't take is refused here, with its cause
-        categories = (coding for coding in spec.codings.values() if isinstance(coding, CategoryCoding))
-        unseen = [coding.factor.columns[0] for coding in categories if (coding.codes(complete) < 0).any()]
         return TestTable(
             table, spec.target.response(table), len(whole) - len(table), len(complete) - len(table), unseen
         )
@@ -191,11 +188,24 @@ def _test_table(frame: object, design: Design, settings: Settings, changes: Chan
         raise ReportgenError("test-table-unusable", cause=error) from None
 
 
+def with_known_levels(table: Table, codings: list[Coding], blanks_are_levels: bool) -> tuple[Table, list[str]]:
+    """A test table's rows that have no level new to the codings, and the columns in which the others have one."""
+    categories = {coding.factor.columns[0]: coding for coding in codings if isinstance(coding, CategoryCoding)}
+    filled = {name: blank_as_level(table.columns[name]) for name in categories if blanks_are_levels}
+    is_new = {name: c.codes(replace(table, columns=table.columns | filled)) < 0 for name, c in categories.items()}
+    known = table.take(np.flatnonzero(~np.any([np.zeros(len(table), dtype=bool), *is_new.values()], axis=0)))
+    if len(known) < 2:
+        raise ReportgenError("test-too-few-rows")
+    return known, [name for name, marks in is_new.items() if marks.any()]
+
+
 def _with_outcomes(table: Table, spec: ModelSpec) -> Table:
     """The complete rows, read as the model's own were."""
     for name in spec.formula.target.columns:
         table.column(name)
-    table = usable_rows(spec.read_alike(table), spec.formula, spec.blanks_are_levels, exposure=spec.target.exposure)[0]
+    table = usable_rows(
+        spec.read_alike(table), spec.formula, spec.blanks_are_levels, companions=spec.target.companions
+    )[0]
     return table.take(np.flatnonzero(~np.isnan(spec.target.values(table))))
 
 

@@ -20,11 +20,11 @@ from reportgen.model.prepare import (
     choose_formula,
     complete_rows,
     in_same_segments,
+    with_known_levels,
     with_roles,
 )
 from reportgen.model.rows import usable_rows
 from reportgen.model.spec.coding import Coding, NumericCoding, learn_coding
-from reportgen.model.spec.model_spec import ModelSpec
 from reportgen.model.spec.target import Target, choose_target
 from reportgen.model.spec.terms import Factor, Formula
 from reportgen.model.structure import Roles
@@ -45,7 +45,7 @@ def prepare_predictions(table: Table, settings: Settings) -> tuple[Design, Roles
     if name == target_name:
         raise ReportgenError("predictions-are-target", name=name)
     formula, exposure = Formula.additive(Factor.of(target_name), [name]), named.get("exposure")
-    used, left_out = complete_rows(table, formula, False, roles, exposure)
+    used, left_out = complete_rows(table, formula, False, roles, named)
     target = choose_target(formula.target, used, settings, exposure)
     values, form = _as_predictions(used, name, target)
 
@@ -104,9 +104,11 @@ def prepare_estimator(
     plain, reasons = choose_formula(table, settings.formula or "", settings, set(named.values()), forced)
     if any(len(term.factors) > 1 for term in plain.terms) or any(f.form != "plain" for f in plain.factors):
         raise ReportgenError("estimator-formula-not-plain")
+    if forced and model.takes_own_columns:
+        raise ReportgenError("estimator-categorical")
     given = _columns_given(model, table, plain, reasons, settings)
     needed = [name for name in given if not (model.takes_blanks or table.columns[name].levels)]
-    used, left_out = complete_rows(table, Formula.additive(plain.target, needed), True, roles, None)
+    used, left_out = complete_rows(table, Formula.additive(plain.target, needed), True, roles, named)
     roles = with_evident_structure(roles, used, plain)
     family = settings.family or ("logistic" if model.is_classifier else "linear")
     if model.is_classifier != (family == "logistic") or (model.is_classifier and not _has_two_values(used, plain)):
@@ -118,7 +120,7 @@ def prepare_estimator(
         reasons |= dict.fromkeys(ignored, Note("not-in-estimator"))
         given = [name for name in given if name not in ignored]
     design = _rival_design(used, given, plain, reasons, target)
-    test_table, test_x = _test_rows(test, model, design, estimator, needed, settings) if settings.test else (None, None)
+    test_table, test_x = _test_rows(test, model, design, estimator, given, settings) if settings.test else (None, None)
     estimator = replace(estimator, labels={name: estimator.labels[name] for name in given}, test_x=test_x)
 
     reasons |= {n: Note("not-in-estimator") for n in plain.predictors if n not in given}
@@ -152,17 +154,16 @@ def _columns_given(
 
 
 def _labels_to_encode(model: UserModel, table: Table, names: list[str]) -> list[str]:
-    is_used_to_them = model.prepares_its_input or hasattr(model.estimator, "feature_names_in_")
-    return [] if is_used_to_them else [name for name in names if table.columns[name].levels]
+    return [] if model.takes_own_columns else [name for name in names if table.columns[name].levels]
 
 
-def _frame_of(model: UserModel, table: Table, names: list[str]) -> pd.DataFrame:
+def _frame_of(model: UserModel, table: Table, names: list[str], settings: Settings) -> pd.DataFrame:
     """The user's own columns for an estimator that prepares its input, and otherwise the columns as they were read."""
     labels = model.labels or {}
-    is_own = model.prepares_its_input or hasattr(model.estimator, "feature_names_in_")
-    if is_own and model.frame is not None and model.row_names is not None and set(names) <= labels.keys():
-        return model.frame.iloc[model.row_names.get_indexer(table.row_numbers)][[labels[name] for name in names]]
-    return pd.DataFrame({name: _cells(table.column(name)) for name in names})
+    if not (model.takes_own_columns and set(names) <= labels.keys()) or model.frame is None or model.row_names is None:
+        return pd.DataFrame({name: _cells(table.column(name)) for name in names})
+    frame = model.frame.iloc[model.row_names.get_indexer(table.row_numbers)][[labels[name] for name in names]]
+    return frame.mask(np.column_stack([table.columns[name].missing for name in names])) if settings.na else frame
 
 
 def _cells(column: Column) -> np.ndarray:
@@ -170,7 +171,7 @@ def _cells(column: Column) -> np.ndarray:
 
 
 def _on_rows(model: UserModel, table: Table, names: list[str], target: Target, settings: Settings) -> Estimator:
-    x, y, event = _frame_of(model, table, names), target.values(table), None
+    x, y, event = _frame_of(model, table, names, settings), target.values(table), None
     if model.is_classifier:
         # Parameters such as class_weight name the user's own labels.
         name, is_event = target.factor.name, y == 1
@@ -209,23 +210,34 @@ def _rival_design(table: Table, given: list[str], plain: Formula, reasons: dict[
 
 
 def _test_rows(
-    frame: object, model: UserModel, design: Design, estimator: Estimator, needed: list[str], settings: Settings
+    frame: object, model: UserModel, design: Design, estimator: Estimator, used: list[str], settings: Settings
 ) -> tuple[TestTable, pd.DataFrame]:
-    spec: ModelSpec = design.spec
+    """`used` are the columns that bear on the estimator's predictions. The test table may lack any other."""
+    spec = design.spec
     try:
         source = str(settings.test) if frame is None else frame
         whole = read_table(source, replace(settings, sheet=None, query=None))
         theirs = user_model(model.estimator, source, whole)
         whole = in_same_segments(whole, design.table, settings.by) if settings.by else whole
-        names = [whole.column(name).name for name in (*spec.formula.target.columns, *estimator.labels)]
-        labels = {n: whole.columns[n].as_categorical() for n in estimator.labels if design.table.columns[n].levels}
+        columns = {name: whole.column(name) for name in (*spec.formula.target.columns, *used)}
+        labels = {name: columns[name].as_categorical() for name in used if design.table.columns[name].levels}
         whole = replace(whole, columns=whole.columns | labels)
-        table = usable_rows(whole, Formula.additive(spec.formula.target, needed), blanks_are_levels=False)[0]
-        table = table.take(np.flatnonzero(~np.isnan(spec.target.values(table))))
-        if len(table) < 2:
-            raise ReportgenError("test-too-few-rows")
-        x = _frame_of(theirs, table, names[len(spec.formula.target.columns) :]).set_axis(estimator.x.columns, axis=1)
+        needed = Formula.additive(
+            spec.formula.target, [] if model.takes_blanks else [n for n in used if n not in labels]
+        )
+        complete = usable_rows(whole, needed, blanks_are_levels=False)[0]
+        complete = complete.take(np.flatnonzero(~np.isnan(spec.target.values(complete))))
+        # A Pipeline has its own rule for a new level. The columns of 0 and 1 that reportgen makes have none.
+        encoded = [spec.codings[Factor.of(n)] for n in _labels_to_encode(model, design.table, used) if n in spec.kinds]
+        table, unseen = with_known_levels(complete, encoded, blanks_are_levels=True)
+        x = _frame_of(theirs, table, used, settings).set_axis([estimator.labels[name] for name in used], axis=1)
+        unused = estimator.x.drop(columns=x.columns).iloc[np.zeros(len(x), dtype=int)]
+        x = pd.concat([each.reset_index(drop=True) for each in (x, unused)], axis=1)[estimator.x.columns].set_axis(
+            x.index
+        )
         estimator.whole(x)  # so that what it can't take is refused here
-        return TestTable(table, spec.target.response(table), len(whole) - len(table)), x
+        return TestTable(
+            table, spec.target.response(table), len(whole) - len(table), len(complete) - len(table), unseen
+        ), x
     except ReportgenError as error:
         raise ReportgenError("test-table-unusable", cause=error) from None

@@ -11,16 +11,35 @@ ALL_ROWS = slice(None)
 
 @dataclass(frozen=True)
 class Response:
-    """The target as numbers. A row's mean is proportional to its exposure, which is 1 where there is none."""
+    """The target as numbers. A row's mean is proportional to its exposure, which is 1 where there is none.
+
+    Its variance is inversely proportional to its weight.
+    """
 
     y: np.ndarray
     exposure: np.ndarray | None = None
+    weights: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: Rows) -> "Response":
-        return Response(self.y[rows], None if self.exposure is None else self.exposure[rows])
+        return Response(self.y[rows], *(None if each is None else each[rows] for each in (self.exposure, self.weights)))
+
+    @cached_property
+    def root_weights(self) -> np.ndarray | None:
+        return None if self.weights is None else np.sqrt(self.weights)
+
+    @cached_property
+    def mean_weight(self) -> float:
+        return 1.0 if self.weights is None else float(self.weights.mean())
+
+    def weighted(self, values: np.ndarray, rows: Rows = ALL_ROWS) -> np.ndarray:
+        """Values of shape (rows,) or (rows, k), such as losses, each row times its weight."""
+        return values if self.weights is None else (values.T * self.weights[rows]).T
+
+    def mean(self, values: np.ndarray) -> float:
+        return float(values.mean() if self.weights is None else values @ self.weights / self.weights.sum())
 
     @cached_property
     def offset(self) -> np.ndarray | None:
@@ -30,7 +49,7 @@ class Response:
     @cached_property
     def rate(self) -> float:
         """Σy / Σexposure, which without an exposure is the mean."""
-        return float(self.y.mean() if self.exposure is None else self.y.sum() / self.exposure.sum())
+        return float(self.mean(self.y) if self.exposure is None else self.y.sum() / self.exposure.sum())
 
     @property
     def per_exposure(self) -> np.ndarray:

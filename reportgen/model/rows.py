@@ -21,16 +21,23 @@ def blank_as_level(column: Column) -> Column:
 
 
 def usable_rows(
-    table: Table, formula: Formula, blanks_are_levels: bool, structure: Sequence[str] = (), exposure: str | None = None
+    table: Table,
+    formula: Formula,
+    blanks_are_levels: bool,
+    structure: Sequence[str] = (),
+    companions: Sequence[str] = (),
 ) -> tuple[Table, list[Note]]:
-    """The complete rows, and a note for each reason that others were left out. `structure` is the time and group."""
+    """The complete rows, and a note for each reason that others were left out.
+
+    `structure` is the time and group, and `companions` the exposure and weights.
+    """
     if blanks_are_levels:
         filled = {name: blank_as_level(table.columns[name]) for name in formula.predictors}
         table = replace(table, columns=table.columns | filled)
     usable, left_out = np.ones(len(table), dtype=bool), []
     for code, names in (
         ("no-target", formula.target.columns),
-        ("incomplete", dict.fromkeys([*formula.predictors, exposure] if exposure else formula.predictors)),
+        ("incomplete", dict.fromkeys([*formula.predictors, *companions])),
         ("unplaced", structure),
     ):
         lost, costs = np.zeros_like(usable), {}

@@ -6,7 +6,9 @@ from typing import Literal
 from reportgen.results.model import ColumnKind
 from reportgen.results.notes import Note
 
-Role = Literal["target", "predictor", "exposure", "excluded", "time", "group", "id", "predictions", "segment"]
+Role = Literal[
+    "target", "predictor", "exposure", "weights", "excluded", "time", "group", "id", "predictions", "segment"
+]
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,12 @@ class NewRows(Facts):
     is_chance: bool = False  # whether those two are chances
     before: OptionalNumber = None  # the mean of the first column that moved
     after: OptionalNumber = None
-    unseen_share: OptionalNumber = None
+    unscored_share: OptionalNumber = None
+
+    @property
+    def is_of_the_score(self) -> bool:
+        """On a test table or a holdout, where another model can be scored too."""
+        return self.since is None and self.unscored_share is None
 
 
 class WeakSegment(Facts):

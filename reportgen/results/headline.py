@@ -22,11 +22,11 @@ class PredictionScore:
 def prediction_score(checks: dict[str, CheckResult], limits: Thresholds) -> PredictionScore | None:
     """That of a column of predictions, or of enough new rows, or else of cross-validation."""
     folds, m = measured(checks, Overfit), measured(checks, Scoring)
-    doubts = {"inconclusive", "few-rows"} if folds is None else {"inconclusive"}
+    doubts = {"inconclusive", "few-rows"} if m and not m.own_fit and not m.is_new else {"inconclusive"}
     is_unproven = m is not None and any(note.code in doubts for note in checks[m.check].remarks)
     if m and m.decides(limits):
         # New rows that do no better than guessing have a finding, unless chance could explain that.
-        beats_baseline = folds.beats_baseline if folds else m.beats_baseline
+        beats_baseline = (folds.beats_baseline or m.clearly_predicts(limits)) if folds else m.beats_baseline
         return PredictionScore(m.scored, m.score, m.score_se, m.score, beats_baseline, m.is_weak(limits), is_unproven)
     if folds is None:
         return None

@@ -78,6 +78,7 @@ class ModelSummary:
     event: str | None = None
     other_level: str | None = None
     exposure: str | None = None
+    weights: str | None = None
     predictions: str | None = None  # the column that was judged, where nothing was fitted
     estimator: str | None = None  # the names of the classes of a model that the user gave
     # An audit from schema 1 has neither.

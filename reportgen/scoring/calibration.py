@@ -26,7 +26,7 @@ def miscalibrated_share(p: Predictions) -> tuple[float, float]:
     variance, total = np.maximum(own, np.average(own, weights=size)), p.errors @ p.errors
     if total <= 1e-20 * (p.y @ p.y):
         return 0.0, 1.0
-    test = chi_squared_test(float(np.sum(size * mean**2 / np.maximum(variance, 1e-300))), len(size))
+    test = chi_squared_test(float(np.sum(size * mean**2 / np.maximum(variance, 1e-300))) / p.level_widening, len(size))
     return float(max(size @ mean**2 - own.sum(), 0) / total), test.p
 
 

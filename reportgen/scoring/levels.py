@@ -16,7 +16,7 @@ class Means(NamedTuple):
 
     @classmethod
     def of(cls, p: Predictions) -> "Means":
-        return cls(float(p.means.mean()), float(p.y.mean()), len(p))
+        return cls(p.response.mean(p.means), p.response.mean(p.y), len(p))
 
 
 def level_between(own: Means, others: Means, family: Family, typical_error: float, p: float) -> Level:

@@ -22,8 +22,8 @@ def measure_metrics(p: Predictions, alpha: float) -> Metrics:
         chance_score=p.family.chance_score,
         skill=skill_of(p),
         link_z=np.divide(link.value, link.se),
-        predicted_mean=p.values.mean(),
-        observed_mean=p.y.mean(),
+        predicted_mean=p.response.mean(p.values),
+        observed_mean=p.response.mean(p.y),
     )
     return _of_two_outcomes(m, p, alpha) if p.family.two_outcomes else _of_numbers(m, p, link)
 
@@ -37,7 +37,7 @@ def score_of(p: Predictions) -> Estimate:
     """The family's score. For a share of the loss removed, the standard error is the delta method's."""
     if p.family.score_name == "auc":
         return p.auc
-    null_losses = p.family.loss(p.y, p.response.at_rate(p.response.rate))
+    null_losses = p.family.losses(p.response, p.response.at_rate(p.response.rate))
     if not (null := null_losses.mean()):
         return Estimate(np.nan, np.nan)
     ratio = p.losses.mean() / null
@@ -48,7 +48,8 @@ def link_of(p: Predictions) -> Estimate:
     """How the outcomes rise with the predictions: the slope of one on the other, or the AUC's lead over a half."""
     if p.family.two_outcomes:
         return Estimate(p.auc.value - 0.5, p.auc.se)
-    x, y = p.means - p.means.mean(), p.y - p.y.mean()
+    roots = 1 if p.response.root_weights is None else p.response.root_weights
+    x, y = (roots * (values - p.response.mean(values)) for values in (p.means, p.y))
     if not np.ptp(p.means):
         return Estimate(np.nan, np.nan)
     slope, left = (x @ y) / (x @ x), y - (x @ y) / (x @ x) * x
@@ -79,14 +80,14 @@ def _ks(p: Predictions) -> float:
 
 
 def _of_numbers(m: Metrics, p: Predictions, slope: Estimate) -> Metrics:
-    squared, (share, calibration_p) = np.mean(p.errors**2), miscalibrated_share(p)
-    z = (p.errors.mean() - p.errors) / p.errors.std()
+    mean, (share, calibration_p) = p.response.mean, miscalibrated_share(p)
+    squared, z = mean(p.errors**2), (p.even_errors.mean() - p.even_errors) / p.even_errors.std()
     return replace(
         m,
-        r2=1 - squared / p.y.var() if np.ptp(p.y) else np.nan,
+        r2=1 - squared / mean((p.y - mean(p.y)) ** 2) if np.ptp(p.y) else np.nan,
         rmse=np.sqrt(squared),
-        mae=np.abs(p.errors).mean(),
-        bias=p.errors.mean(),
+        mae=mean(np.abs(p.errors)),
+        bias=mean(p.errors),
         calibration_slope=slope.value,
         calibration_share=share,
         calibration_p=calibration_p,

@@ -83,8 +83,19 @@ class Predictions:
         return self.means - self.y
 
     @cached_property
+    def even_errors(self) -> np.ndarray:
+        """Each as it would be in a row of average weight."""
+        roots = self.response.root_weights
+        return self.errors if roots is None else self.errors * roots / np.sqrt(self.response.mean_weight)
+
+    @property
+    def bias(self) -> Estimate:
+        mean = self.response.mean(self.errors)
+        return Estimate(mean, self.mean_of(self.response.weighted(self.errors - mean)).se / self.response.mean_weight)
+
+    @cached_property
     def losses(self) -> np.ndarray:
-        return self.family.loss(self.y, self.means)
+        return self.family.losses(self.response, self.means)
 
     @cached_property
     def by_outcome(self) -> tuple[np.ndarray, np.ndarray]:
@@ -100,8 +111,11 @@ class Predictions:
         beating, beaten = _share_below(others, events), _share_below(events, others)
         if min(events.size, others.size) < 2:
             return Estimate(float(beating.mean()), np.nan)
-        variance = beating.var(ddof=1) / events.size + beaten.var(ddof=1) / others.size
-        return Estimate(float(beating.mean()), float(np.sqrt(variance)))
+        area, variance = float(beating.mean()), beating.var(ddof=1) / events.size + beaten.var(ddof=1) / others.size
+        if self._clusters is not None:
+            shares = np.where(self.y == 1, _share_below(others, self.values), 1 - _share_below(events, self.values))
+            variance *= self.design_effect((shares - area) / np.where(self.y == 1, events.size, others.size))
+        return Estimate(area, float(np.sqrt(variance)))
 
     @cached_property
     def tenths(self) -> np.ndarray:
@@ -117,6 +131,17 @@ class Predictions:
             sums = np.bincount(self._clusters, deviations)
             se = max(se, np.sqrt(sums @ sums * count / (count - 1)) / len(values))
         return Estimate(mean, float(se))
+
+    def design_effect(self, values: np.ndarray) -> float:
+        """How many times related rows multiply the variance of a mean of these values."""
+        if self._clusters is None or not (variance := values.var(ddof=1)):
+            return 1.0
+        return float(self.mean_of(values).se ** 2 * len(values) / variance)
+
+    @cached_property
+    def level_widening(self) -> float:
+        """The same for the mean error of any part of the rows, with the model's own error of estimation."""
+        return self.widening * self.design_effect(self.errors)
 
     @property
     def df(self) -> int:

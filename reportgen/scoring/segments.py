@@ -53,7 +53,7 @@ class _Errors:
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return np.abs(self.p.errors)
+        return np.abs(self.p.even_errors)
 
     @cached_property
     def recalibrated(self) -> np.ndarray:
@@ -121,7 +121,9 @@ class _Split:
         (own, rest), (own_squares, rest_squares) = self._means(values), self._means(values * values)
         variance = np.maximum(own_squares - own**2, values.var()) / self.rows
         t = (own - rest) / np.sqrt(variance + (rest_squares - rest**2) / (len(self.part) - self.rows))
-        return own / rest, np.where(self.is_large_enough, np.nan_to_num(t), 0)
+        return own / rest, np.where(
+            self.is_large_enough, np.nan_to_num(t) / np.sqrt(self.errors.p.design_effect(values)), 0
+        )
 
     @cached_property
     def _larger(self) -> tuple[np.ndarray, np.ndarray]:
@@ -136,6 +138,8 @@ class _Split:
     @cached_property
     def _leaning(self) -> np.ndarray:
         """Beyond what calibration shows, and only if off: rows that are right also differ from those that are wrong."""
+        if self.errors.p.form == "calls":  # they claim no rate
+            return np.zeros(len(self.rows))
         own, rest = self._means(self.errors.p.errors)
         t = [np.abs(self._against_the_rest(errors)[1]) for errors in (self.errors.p.errors, self.errors.recalibrated)]
         return np.where(np.abs(own) >= np.abs(rest) / 2, np.minimum(*t) / np.sqrt(self.errors.p.widening), 0)

@@ -36,13 +36,14 @@ def compare(
         return float(min(sides * tries * special.stdtr(df, -abs(t) if sides == 2 else -t), 1)) if t == t else 1.0
 
     ratio, old_loss, new_loss = _loss_ratio(expected, new)
-    old_bias, new_bias = expected.mean_of(expected.errors), new.mean_of(new.errors)
+    old_bias, new_bias = expected.bias, new.bias
     # Few rows may happen to agree closely, or to hold no event.
     new_bias = new_bias._replace(se=max(new_bias.se, _usual_spread(expected, new) / np.sqrt(len(new))))
-    typical, is_further_off = np.sqrt(np.mean(expected.errors**2)), abs(new_bias.value) > abs(old_bias.value)
+    typical, is_further_off = np.sqrt(np.mean(expected.even_errors**2)), abs(new_bias.value) > abs(old_bias.value)
     level_p = chance_of_rise(old_bias, new_bias, sides=2) if is_further_off else 1.0
     level = level_between(Means.of(new), Means.of(expected), new.family, typical, level_p)
     old_link, new_link = link_of(expected), link_of(new)
+    new_link = new_link._replace(se=np.fmax(new_link.se, _usual_link_se(expected, new, old_link)))
     had_signal = bool(old_link.value > 3 * old_link.se)
     link_kept = new_link.value / old_link.value if had_signal else np.nan
     link_p = chance_of_rise(new_link, old_link)
@@ -72,7 +73,17 @@ def compare(
 
 
 def _usual_spread(expected: Predictions, new: Predictions) -> float:
-    return float(np.sqrt(new.family.variance(new.means).mean()) if new.family.two_outcomes else expected.errors.std())
+    if new.family.two_outcomes:
+        return float(np.sqrt(new.family.variance(new.means).mean()))
+    return float(expected.even_errors.std() * np.sqrt(expected.response.mean_weight / new.response.mean_weight))
+
+
+def _usual_link_se(expected: Predictions, new: Predictions, old_link: Estimate) -> float:
+    """What the old rows' noise would give the new ones. Their own says little where they are few."""
+    if not new.family.two_outcomes:
+        return _usual_spread(expected, new) / np.sqrt(len(new) * new.means.var())
+    before, after = (np.sum(1 / np.array([len(side) for side in p.by_outcome], dtype=float)) for p in (expected, new))
+    return float(old_link.se * np.sqrt(after / before))
 
 
 def _loss_ratio(expected: Predictions, new: Predictions) -> tuple[float, Estimate, Estimate]:

@@ -273,6 +273,7 @@ CASES = [
     ("scoring", shifted(error_ratio=2.5, error_p=0.05), "inconclusive"),
     ("scoring", shifted() | {"scored": "given"}, "steady"),
     ("scoring", {"scored": "test", "rows_unseen": 40}, ("fails-on-new-data", "warning", "unseen")),
+    ("scoring", {"scored": "test", "rows_incomplete": 99}, ("fails-on-new-data", "warning", "incomplete")),
     ("scoring", {"scored": "test", "rows_unseen": 4}, "skipped"),
     ("scoring", {"scored": "test", "rows": 20}, "few-rows"),
     ("scoring", {}, "numbers"),

@@ -117,6 +117,9 @@ def test_a_real_bundle_reproduces_its_numbers(tmp_path):
         {"formula": "y ~ a + I(2 * a) + b + size", "categorical": "size"},
         {"formula": "y ~ a + kind", "group": "shop", "errors": "cluster"},
         {"formula": "y ~ a + day", "time": "day", "group": "shop", "errors": "hac"},
+        {"formula": "y ~ a + kind", "weights": "b"},
+        {"formula": "y ~ a + kind", "weights": "size", "group": "shop", "errors": "cluster"},
+        {"formula": "y ~ a + 0", "weights": "a", "time": "day", "errors": "hc3"},
         {"formula": "won ~ a + b + kind", "positive": "no", "errors": "hc3"},
         {"formula": "won ~ a + b", "group": "shop", "errors": "cluster"},
         {"formula": "I(y > 25) ~ a + b + 0", "time": "day", "errors": "hac", "folds": 3},
@@ -431,3 +434,9 @@ def test_a_column_of_predictions(structured, tmp_path, reproduce, target, predic
     frame["call"] = np.where(frame.bit, "yes", "no")
     audit = reportgen.audit(saved(frame, tmp_path), target, predictions=predictions)
     assert reproduce(audit)[measure] == pytest.approx(audit.checks["scoring"].metrics[measure])
+
+
+@pytest.mark.parametrize("lowest_call", [0, 1])
+def test_calls_of_a_target_coded_1_and_2(structured, tmp_path, reproduce, lowest_call):
+    frame = structured.assign(won=1 + (structured.won == "yes"), call=lowest_call + (structured.a > 5))
+    assert reproduce(reportgen.audit(saved(frame, tmp_path), "won", predictions="call"))["auc"] > 0.55

@@ -155,3 +155,21 @@ def test_the_command_gates_on_it_and_writes_json(scored, run):
     assert result.exit_code == 1
     assert json.loads(result.stdout)["verdicts"] == {"coefficients": None, "predictions": "unreliable"}
     assert "Coefficients" not in result.stderr
+
+
+def test_the_best_possible_calls_are_sound(scored):
+    frame = scored.assign(x=scored.guess, p=1 * (scored.p > 0.5))
+    assert of_chances(frame).verdicts.predictions == "sound"
+
+
+def test_repeated_rows_of_one_group_are_no_further_evidence(scored):
+    once = scored[:300].drop(columns=["day", "store_id"]).assign(person=range(300))
+    repeated = of_chances(once.loc[once.index.repeat(15)].assign(visit=range(4500)), group="person", id="visit")
+    assert warned(repeated) == set()
+    assert metrics(repeated, "scoring")["auc_low"] == pytest.approx(
+        metrics(of_chances(once), "scoring")["auc_low"], abs=0.002
+    )
+
+
+def test_mostly_blank_predictions_earn_no_yes(scored):
+    assert of_numbers(scored.assign(guess=scored.guess.where(scored.index % 20 == 0))).verdicts.predictions == "caution"

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import r2_score, roc_auc_score
@@ -151,3 +153,35 @@ def test_each_segment_fits_its_own_clone():
 def test_what_cannot_be_audited_is_refused(options, message):
     with pytest.raises(reportgen.ReportgenError, match=message):
         reportgen.audit(linear(), **{"target": "y"} | options)
+
+
+def test_a_frozen_model_is_refused_since_it_has_seen_the_rows():
+    frame = binary().drop(columns="g")
+    frozen = FrozenEstimator(LogisticRegression().fit(frame[["a", "b", "c"]], frame.won))
+    with pytest.raises(reportgen.ReportgenError, match="frozen"):
+        reportgen.audit(frame, "won", model=CalibratedClassifierCV(frozen))
+
+
+def test_a_missing_value_code_reaches_a_pipeline_as_a_blank():
+    blank = linear().assign(a=lambda frame: frame.a.mask(frame.index < 10))
+    coded = reportgen.audit(blank.fillna(-999), "y", model=pipeline(Ridge()), na=-999)
+    assert metrics(coded, "overfit") == metrics(reportgen.audit(blank, "y", model=pipeline(Ridge())), "overfit")
+
+
+def test_a_handful_of_rows_earns_no_yes():
+    assert "sound" not in {
+        reportgen.audit(linear(8, seed), formula="y ~ a + b", model=Ridge()).verdicts.predictions for seed in range(8)
+    }
+
+
+def test_a_new_level_is_not_silently_coded_as_none():
+    tested = linear(seed=1).replace({"g": {"west": "WEST"}})
+    assert finding(reportgen.audit(linear(), "y", model=Ridge(), test=tested), "fails-on-new-data").variant == "unseen"
+
+
+def test_a_rare_flag_counts_as_used_and_a_dropped_column_is_not_asked_of_the_test_table():
+    frame = linear(5000).assign(flag=lambda f: 1 * (f.index < 3))
+    model = make_pipeline(make_column_transformer(("passthrough", ["a", "flag"])), Ridge())
+    audit = reportgen.audit(frame, "y", model=model, test=frame[["y", "flag", "a"]], folds=2)
+    assert audit.model.predictors == ["a", "flag"]
+    assert metrics(audit, "scoring")["r2"] == pytest.approx(model.fit(frame, frame.y).score(frame, frame.y))

@@ -98,7 +98,7 @@ def test_many_rows_of_an_unseen_level_are_a_warning():
     tested = linear(seed=1).replace({"g": {"west": "West side"}})
     found = finding(reportgen.audit(linear(), "y", test=tested), "fails-on-new-data")
     assert (found.variant, found.columns) == ("unseen", ["g"])
-    assert found.params.unseen_share == pytest.approx((tested.g == "West side").mean())
+    assert found.params.unscored_share == pytest.approx((tested.g == "West side").mean())
 
 
 def test_one_wild_test_row_leaves_the_verdict_in_doubt():
@@ -122,3 +122,17 @@ def test_a_test_table_from_the_same_population_is_quiet():
 @pytest.mark.parametrize("cause", CHANGES)
 def test_the_cause_is_named(family, cause):
     assert new_warnings(family, (400, 400), 1, cause)["fails-on-new-data"] == cause
+
+
+def test_a_mostly_blank_test_table_earns_no_yes():
+    tested = linear(1000, seed=1)
+    found = finding(
+        reportgen.audit(linear(), "y", test=tested.assign(a=tested.a.where(tested.index < 35))), "fails-on-new-data"
+    )
+    assert found.variant == "incomplete"
+
+
+def test_two_rows_from_the_same_population_prove_no_failure():
+    tested = linear(60, seed=1)
+    verdicts = [reportgen.audit(linear(), "y", test=tested[k : k + 2]).verdicts.predictions for k in range(0, 60, 2)]
+    assert "unreliable" not in verdicts

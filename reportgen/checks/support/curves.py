@@ -80,7 +80,7 @@ def curve_through(study: Study, z: np.ndarray, without: np.ndarray, residuals: n
         return None
     others = np.ones(len(z), dtype=bool)
     others[without] = False
-    columns = np.column_stack([columns, z**2 * z])  # a closer drawing than the test needs
+    columns = fit.weighted(np.column_stack([columns, z**2 * z]))  # a closer drawing than the test needs
     # Taking out what the model fits of each column on the other rows leaves what their residuals can show.
     q, effects = fit.orthonormal(without), fit.project(columns * others[:, None])
     effects += q.T @ np.linalg.lstsq(np.eye(len(q)) - q @ q.T, q @ effects, rcond=1e-8)[0]
@@ -96,6 +96,7 @@ def missed_curve(study: Study, without: np.ndarray, residuals: np.ndarray) -> np
         sample = matrix.take(rows)[:, at]
         straight = np.stack([np.ones_like(sample.T), sample.T], axis=1)
         offered = np.concatenate([straight, curve_basis(sample.T, quartile_knots(sample))], axis=1)
+        offered *= study.fit.weighted(np.ones(len(rows)), rows)
         score, gram = offered @ residuals[rows], offered @ offered.swapaxes(1, 2)
         gains = np.einsum("ki,kij,kj->k", score, np.linalg.pinv(gram, 1e-10, hermitian=True), score)
         candidates.insert(0, matrix.column(at[gains.argmax()]))

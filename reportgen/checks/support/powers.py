@@ -30,6 +30,7 @@ def _profile(study: Study) -> BestPower:
         return BestPower()
     logs = np.log(y) - np.log(y).mean()
     scaled = np.column_stack([np.expm1(power * logs) / power if power else logs for power in _POWERS])
+    scaled = fit.weighted(scaled)
     squares = np.nan_to_num(np.sum((scaled - fit.expand(fit.project(scaled))) ** 2, axis=0), nan=np.inf)
     test = chi_squared_test(fit.df_residual * float(np.log(squares[own == _POWERS][0] / squares.min())), 1)
     return BestPower(box_cox_power=_POWERS[squares.argmin()], box_cox_own_power=own, box_cox_p=test.p)

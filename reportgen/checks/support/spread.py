@@ -113,7 +113,7 @@ def _untilted(fit: Fit) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return fit.standardised, usable, NO_ROWS
     others = np.arange(len(usable)) != worst
     usable &= others
-    residuals = fit.design.y - fit.means(fit.refit(others))
+    residuals = fit.weighted(fit.design.y - fit.means(fit.refit(others)))
     residuals = np.where(usable, residuals / np.sqrt(np.maximum(1 - fit.leverage, 1e-8)), 0)
     return residuals / max(residuals[usable].std(), 1e-6 * np.sqrt(fit.dispersion)), usable, np.array([worst])
 

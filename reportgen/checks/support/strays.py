@@ -129,7 +129,7 @@ def _standing_clear(study: Study, suspects: np.ndarray) -> tuple[np.ndarray, np.
 def _off_as_a_set(study: Study, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Far out, the rest predict too loosely to convict any one row, though a tight cluster convicts itself."""
     fit, marks = study.fit, np.isin(np.arange(len(study.design)), rows)
-    gain, df = fit.gain_from_columns(1.0 * marks[:, None])
+    gain, df = fit.gain_from_columns(fit.weighted(1.0 * marks[:, None]))
     test = fit.test_added(gain, df)
     if not (test and len(rows) >= _FEWEST_IN_A_CLUSTER and test.p < study.settings.thresholds.stray_evidence / 10):
         return NO_ROWS, np.empty(0)
@@ -138,7 +138,7 @@ def _off_as_a_set(study: Study, rows: np.ndarray) -> tuple[np.ndarray, np.ndarra
     # So does the far end of a curve that levels off, such as a high dose, and a log then serves as well.
     values = (numbers(study.design.table.columns[name]) for name in lead_columns(study))
     logs = (np.log(x if x.min() > 0 else x + 1) for x in values if x.min() >= 0)
-    is_log = is_tight and any(fit.gain_from_columns(log[:, None])[0] >= _AS_GOOD * gain for log in logs)
+    is_log = is_tight and any(fit.gain_from_columns(fit.weighted(log[:, None]))[0] >= _AS_GOOD * gain for log in logs)
     return (rows, distances) if is_tight and not is_log else (NO_ROWS, np.empty(0))
 
 
@@ -258,6 +258,7 @@ def _fill_a_region(strays: StrayRows) -> bool:
     if len(rows) < _FEWEST_IN_A_REGION or any(np.isin(rows, each).mean() > 0.5 for each in _detached(study)):
         return False
     marks = np.isin(np.arange(len(study.design)), rows) - len(rows) / len(study.design)
+    marks = study.fit.weighted(marks) if study.design.response.weights is not None else marks
     return bool(
         np.sum(study.fit.project(marks[:, None]) ** 2) >= study.settings.thresholds.step_share * (marks @ marks)
     )

@@ -67,9 +67,10 @@ def out_of_fold(study: Study) -> Predictions:
     def make() -> Predictions:
         made, tested = _of_every_row(study, study.folded.out_of_fold), study.folded.scorer.tested
         if _has_intervals(study):
-            # A row's error without itself has variance σ² / (1 - h).
+            # A row's error without itself has variance σ² / (weight (1 - h)).
             fit, critical = study.fit, study.inference.critical_value(study.settings.alpha)
-            made = replace(made, margins=critical * np.sqrt(fit.dispersion / np.maximum(1 - fit.leverage, 1e-8)))
+            precision = study.design.response.weighted(np.maximum(1 - fit.leverage, 1e-8))
+            made = replace(made, margins=critical * np.sqrt(fit.dispersion / precision))
         return made if len(tested) == len(made) else made.take(tested)
 
     return study.once("out of fold", make)

@@ -15,8 +15,8 @@ def polynomial(training: Training, degrees: np.ndarray, numeric: np.ndarray, mos
     # Legendre polynomials span the same curves as plain powers, and stay well apart.
     unit = 2 * (curved - low) / np.where(high > low, high - low, 1) - 1
     powers = np.polynomial.legendre.legvander(unit, int(degrees[-1]))[..., 2:].swapaxes(1, 2).reshape(len(unit), -1)
-    powers = powers - powers[rows].mean(axis=0)
-    x = np.hstack([training.x, powers[rows]])
+    powers = powers - training.centre_of(powers[rows])
+    x = np.hstack([training.x, training.weighted(powers[rows])])
 
     def gram() -> np.ndarray:
         border = x.T @ x[:, width:]

@@ -54,6 +54,7 @@ class Family(ABC):
     normal_errors: ClassVar[bool] = False  # errors are meant to be bell-shaped and of one size
     two_outcomes: ClassVar[bool] = False  # y is 1 for an event and 0 otherwise
     takes_exposure: ClassVar[bool] = False
+    takes_weights: ClassVar[bool] = False
 
     @property
     def fixed_dispersion(self) -> bool:
@@ -112,14 +113,18 @@ class Family(ABC):
         """Each prediction's error, by which models are tuned and compared."""
         return (y - mean) ** 2
 
+    def losses(self, response: Response, mean: np.ndarray) -> np.ndarray:
+        """The same, each times its row's weight."""
+        return response.weighted(self.loss(response.y, mean))
+
     def null_loss(self, response: Response) -> float:
         """The mean loss with no predictors, which for squared error is the variance."""
-        return float(self.loss(response.y, response.at_rate(response.rate)).mean())
+        return float(self.losses(response, response.at_rate(response.rate)).mean())
 
     def skill(self, response: Response, mean: np.ndarray) -> float:
         """1 - loss / null loss. NaN for a target that doesn't vary."""
         null = self.null_loss(response)
-        return float(1 - self.loss(response.y, mean).mean() / null) if null > 0 else np.nan
+        return float(1 - self.losses(response, mean).mean() / null) if null > 0 else np.nan
 
     def score(self, response: Response, mean: np.ndarray) -> float:
         """The measure of prediction that reports show."""

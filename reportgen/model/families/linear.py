@@ -17,6 +17,7 @@ class Linear(Family):
     dispersion = "estimated"
     least_squares = True
     normal_errors = True
+    takes_weights = True
 
     def variance(self, mean: np.ndarray) -> np.ndarray:
         return np.ones_like(mean)
@@ -32,11 +33,13 @@ class Linear(Family):
 
     def goodness(self, fit: Fitted) -> Goodness:
         rows, df = len(fit.response), fit.df_residual or np.nan
+        log_likelihood = -rows / 2 * (np.log(2 * np.pi * fit.deviance / rows) + 1)
+        log_likelihood += 0 if fit.response.weights is None else np.log(fit.response.weights).sum() / 2
         return Goodness(
             r2=fit.explained / fit.null_deviance,
             adj_r2=1 - fit.deviance / fit.null_deviance * (rows - fit.intercept) / df,
             residual_sd=np.sqrt(fit.deviance / df),
-            log_likelihood=np.nan if fit.perfect else -rows / 2 * (np.log(2 * np.pi * fit.deviance / rows) + 1),
+            log_likelihood=np.nan if fit.perfect else log_likelihood,
             centred=fit.intercept,
         )
 

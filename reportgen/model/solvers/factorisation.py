@@ -81,11 +81,11 @@ class Factorisation:
 
     @cached_property
     def y_centre(self) -> float:
-        return float(self.design.y.mean()) if self.spec.intercept else 0.0
+        return self.design.response.mean(self.design.y) if self.spec.intercept else 0.0
 
     @cached_property
     def by_block(self) -> dict[int, np.ndarray]:
-        """For each block of the folds, a matrix with the same Gram matrix as its rows of [X y]."""
+        """For each block of the folds, a matrix with the same Gram matrix as its rows of [X y], each times √weight."""
         design, blocks = self.design, sorted(self.folds.blocks)
 
         def factor_run(run: slice, x: np.ndarray) -> list[np.ndarray]:
@@ -93,6 +93,8 @@ class Factorisation:
             columns = np.empty((self.spec.width + 1, len(order)))
             x.T.take(order, axis=1, out=columns[:-1], mode="clip")
             columns[-1] = design.y[run][order] - self.y_centre
+            if (root_weights := design.response.root_weights) is not None:
+                columns *= root_weights[run][order]
             edges = np.searchsorted(self.folds.block[run][order], blocks[1:])
             return [triangle(part) if len(part) > len(columns) else part for part in np.split(columns.T, edges)]
 
@@ -108,11 +110,15 @@ class Factorisation:
     def whole(self) -> np.ndarray:
         return self.of(self.folds.blocks, np.arange(self.spec.width))
 
+    @property
+    def total_weight(self) -> float:
+        return len(self.design) * self.design.response.mean_weight
+
     @cached_property
     def tolerance(self) -> np.ndarray:
         """For each column, the length that counts as none. Values far from zero carry more rounding noise."""
         noise = 20 * np.finfo(float).eps * np.abs(self.spec.centre) / self.spec.scale
-        return np.clip(noise, RANK_TOLERANCE, 1e-3) * np.sqrt(len(self.design))
+        return np.clip(noise, RANK_TOLERANCE, 1e-3) * np.sqrt(self.total_weight)
 
     @cached_property
     def kept(self) -> np.ndarray:

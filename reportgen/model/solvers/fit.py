@@ -29,7 +29,7 @@ class Fit(ABC):
     shift: float = 0.0  # added to X b, and kept apart from the intercept so that it costs no digits
     linear_predictor: np.ndarray  # (n,), with any offset
     fitted: np.ndarray  # (n,): the means
-    residuals: np.ndarray  # (n,): Pearson's, (y - μ) / √V(μ)
+    residuals: np.ndarray  # (n,): Pearson's, √weight (y - μ) / √V(μ)
     root_weights: np.ndarray | None = None  # (n,); None where all are 1
     whitener: np.ndarray  # (p, r): the coefficients' covariance is dispersion * whitener whitenerᵀ
     effects: np.ndarray  # (r,): coefficients = whitener @ effects
@@ -203,7 +203,7 @@ class Fit(ABC):
 
     @cached_property
     def _gram_noise(self) -> float:
-        condition = np.abs(self.factors.whitener).max(initial=0) * np.sqrt(len(self.design))
+        condition = np.abs(self.factors.whitener).max(initial=0) * np.sqrt(self.factors.total_weight)
         return max(1e-10, 1e-13 * float(condition))
 
     def test_added(self, gain: float, df: int) -> Test | None:

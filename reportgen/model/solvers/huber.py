@@ -22,12 +22,12 @@ def huber(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
         if scale <= 1e-8 * np.sqrt(fit.dispersion):
             return np.full(len(coefficients), np.nan), np.full(len(coefficients), np.nan)
         pulls, inside = np.clip(residuals, -_BEND * scale, _BEND * scale), np.mean(np.abs(residuals) <= _BEND * scale)
-        effects = matrix.cross(pulls) @ fit.whitener
+        effects = matrix.cross(fit.weighted(pulls)) @ fit.whitener
         if (size := np.linalg.norm(effects) / scale) < _SETTLED:
             break
         # The longer step is Newton's on average; the plain one can't overshoot.
         step = fit.whitener @ effects / (max(inside, 0.6) if size < last else 1)
-        coefficients, residuals, last = coefficients + step, residuals - matrix.times(step), size
+        coefficients, residuals, last = coefficients + step, residuals - fit.weighted(matrix.times(step)), size
     correction = 1 + fit.rank / rows * (1 - inside) / inside
     spread = correction * np.sqrt(pulls @ pulls / fit.df_residual) / inside
     return fit.in_data_units(coefficients), spread * np.linalg.norm(fit.raw_whitener, axis=1)

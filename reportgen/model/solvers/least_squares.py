@@ -1,4 +1,4 @@
-"""Ordinary least squares, read off the factorisation."""
+"""Least squares, ordinary or weighted, read off the factorisation."""
 
 from functools import cached_property
 
@@ -27,12 +27,13 @@ class LeastSquaresFit(Fit):
         self.effects = r[: self.rank, -1]
         self.coefficients = self._widened(solve(factors.whole if self.saturated else r, self.intercept))
         centred_fit = self.design.matrix.times(self.coefficients)
-        self.residuals = (y - self.shift) - centred_fit
+        self.root_weights = self.response.root_weights
+        self.residuals = self.weighted((y - self.shift) - centred_fit)
         self.fitted = self.linear_predictor = centred_fit + self.shift
         self.explained = float(np.sum(self.effects[self.spec.first_slope :] ** 2))
         self.deviance = float(np.sum(r[self.rank :, -1] ** 2))
         self.null_deviance = self.explained + self.deviance
-        noise = max(_NOISE_OF_SPREAD**2 * self.null_deviance, _NOISE_OF_SIZE**2 * float(y @ y))
+        noise = max(_NOISE_OF_SPREAD**2 * self.null_deviance, _NOISE_OF_SIZE**2 * float(y @ self.response.weighted(y)))
         self.perfect = self.deviance <= noise
         self.dispersion = self.deviance / self.df_residual if self.df_residual else np.nan
 
@@ -54,11 +55,12 @@ class LeastSquaresFit(Fit):
 
         def left_out(rows: slice, x: np.ndarray) -> np.ndarray:
             gone = ~include[rows]
-            both = np.column_stack([x[gone], self.residuals[rows][gone]])
+            both = np.column_stack([self.weighted(x, rows)[gone], self.residuals[rows][gone]])
             return triangle(both) if len(both) > both.shape[1] else both
 
         def factor(rows: slice, x: np.ndarray) -> np.ndarray:
-            return triangle(np.column_stack([x[:, self.columns], self.response.y[rows] - self.shift])[include[rows]])
+            both = np.column_stack([x[:, self.columns], self.response.y[rows] - self.shift])
+            return triangle(self.weighted(both, rows)[include[rows]])
 
         stand_ins = np.vstack(matrix.map(left_out))
         if (quick := self._downdated(stand_ins[:, :-1], stand_ins[:, -1])) is not None:
@@ -69,12 +71,13 @@ class LeastSquaresFit(Fit):
     def left_out_means(self) -> np.ndarray:
         """y - e / (1 - h), which is exact: that error is Allen's (1974) PRESS residual."""
         residuals, pinned, first = (
-            self.residuals / (1 - self.leverage),
+            self.working_residuals / (1 - self.leverage),
             np.flatnonzero(self.pinned),
             self.spec.first_slope,
         )
         # Without a pinned row one direction is free, and as in a fold the shortest slopes are taken along it.
         free = (self.orthonormal(pinned) @ self.whitener.T)[:, first:]
+        free = self.weighted(free, pinned)
         residuals[pinned] = free @ self.coefficients[first:] / np.einsum("ij,ij->i", free, free)
         return self.response.y - residuals
 

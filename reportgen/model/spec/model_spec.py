@@ -70,10 +70,8 @@ class ModelSpec:
         return own
 
     def read_alike(self, table: Table) -> Table:
-        """Another table's predictors and exposure, as the model's own were read."""
-        columns = {
-            name: table.column(name) for name in (*self.formula.predictors, *filter(None, [self.target.exposure]))
-        }
+        """Another table's predictors, exposure and weights, as the model's own were read."""
+        columns = {name: table.column(name) for name in (*self.formula.predictors, *self.target.companions)}
         columns |= {name: c.as_categorical() for name, c in columns.items() if self.kinds[name] == "categorical"}
         if self.blanks_are_levels:
             columns |= {name: blank_as_level(columns[name]) for name in self.formula.predictors}

@@ -42,6 +42,7 @@ def summarise_spec(spec: ModelSpec) -> ModelSummary:
         event=spec.target.event,
         other_level=spec.target.other_level,
         exposure=spec.target.exposure,
+        weights=spec.target.weights,
         spec=StoredSpec(
             kinds=spec.kinds,
             blanks_are_levels=spec.blanks_are_levels,
@@ -75,7 +76,9 @@ def restore_spec(model: ModelSummary, stored: StoredSpec) -> ModelSpec:
         spans[term] = range(position[summary.coefficients[0]], position[summary.coefficients[-1]] + 1)
         for factor, described in zip(term.factors, summary.factors, strict=True):
             codings[factor] = _coding(factor, described, stored)
-    target = Target(formula.target, FAMILIES[model.family], model.event, model.other_level, model.exposure)
+    target = Target(
+        formula.target, FAMILIES[model.family], model.event, model.other_level, model.exposure, model.weights
+    )
     centre, scale = np.array(stored.centre), np.array(stored.scale)
     return ModelSpec(
         formula, target, codings, stored.kinds, stored.blanks_are_levels, stored.names, spans, centre, scale

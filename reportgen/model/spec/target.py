@@ -20,6 +20,12 @@ class Target:
     event: str | None = None  # the level coded 1, when the target has two
     other_level: str | None = None
     exposure: str | None = None  # the column
+    weights: str | None = None  # the column
+
+    @property
+    def companions(self) -> list[str]:
+        """The columns that a row needs beside its target and its predictors."""
+        return [name for name in (self.exposure, self.weights) if name]
 
     def values(self, table: Table) -> np.ndarray:
         """NaN for a level that is neither of the two."""
@@ -42,8 +48,17 @@ class Target:
             raise ReportgenError("exposure-not-positive", name=column.name, value=value, row=row, count=bad.size)
         return column.values
 
+    def _weights(self, table: Table) -> np.ndarray | None:
+        if self.weights is None:
+            return None
+        column = table.columns[self.weights]
+        if (bad := np.flatnonzero(column.values <= 0) if column.kind == "numeric" else np.arange(len(table))).size:
+            value, row = column.label(bad[0]), table.row_numbers.item(bad[0])
+            raise ReportgenError("weight-not-positive", name=column.name, value=value, row=row, count=bad.size)
+        return column.values
+
     def response(self, table: Table) -> Response:
-        return Response(self.values(table), self.exposures(table))
+        return Response(self.values(table), self.exposures(table), self._weights(table))
 
 
 def _as_column(factor: Factor, table: Table) -> Column:
@@ -70,6 +85,9 @@ def choose_target(factor: Factor, table: Table, settings: Settings, exposure: st
     family = FAMILIES[settings.family] if settings.family else default_family(looks_binary, exposure is not None)
     if exposure is not None and not family.takes_exposure:
         raise ReportgenError("exposure-needs-counts", family=family.name)
+    weights = table.column(settings.weights).name if settings.weights else None
+    if weights and not family.takes_weights:
+        raise ReportgenError("weights-need-linear", family=family.name)
     if settings.positive is not None and family.takes_exposure:
         raise ReportgenError("positive-with-counts")
     family.require_valid(column, table.row_numbers)
@@ -77,7 +95,7 @@ def choose_target(factor: Factor, table: Table, settings: Settings, exposure: st
     if not two_valued:
         _require_measurement(column, family, settings)
     if is_numeric and not family.two_outcomes and settings.positive is None:
-        return Target(factor, family, exposure=exposure)
+        return Target(factor, family, exposure=exposure, weights=weights)
     other, event = column.label(int(is_high.argmin())), column.label(int(is_high.argmax()))
     if settings.positive is not None and not _same_level(settings.positive, event):
         if not _same_level(settings.positive, other):
@@ -85,7 +103,7 @@ def choose_target(factor: Factor, table: Table, settings: Settings, exposure: st
         other, event = event, other
     if family.two_outcomes and rarer < 2:
         raise ReportgenError("event-occurs-once", name=name)
-    return Target(factor, family, event, other, exposure)
+    return Target(factor, family, event, other, exposure, weights)
 
 
 def _require_measurement(column: Column, family: Family, settings: Settings) -> None:

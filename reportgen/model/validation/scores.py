@@ -94,7 +94,7 @@ class Scorer:
         return float(np.average(skills, weights=[len(rows) for rows in self._parts])), skills
 
     def _skills_of(self, parts: list[np.ndarray], predicted: np.ndarray) -> np.ndarray:
-        losses = np.array([self.family.loss(self.response.y[rows], predicted[rows]).mean() for rows in parts])
+        losses = np.array([self.family.losses(self.response.take(rows), predicted[rows]).mean() for rows in parts])
         return 1 - losses / self.null_loss
 
     def _own_scores(self, predicted: np.ndarray, parts: list[np.ndarray] | None = None) -> np.ndarray:

@@ -26,6 +26,7 @@ def about_model(wording: Wording, model: ModelSummary) -> Wording:
         happening=f"{model.target.name} = {model.event}" if model.event in _CODED_EVENTS else model.event,
         other_level=model.other_level,
         exposure=model.exposure,
+        weights=model.weights,
         has_coefficients=model.has_coefficients,
         scored_rows="",  # known once the audit is whole; only titles use it before then, and those are not drawn
         one_term=len(model.terms) == 1,

@@ -8,13 +8,17 @@ from reportgen.render.document import Block, Bullets, Paragraph
 from reportgen.results import ColumnSummary
 
 _MOST_COLUMNS = 30
-_DESCRIBED_ROLES = ("time", "group", "id", "exposure", "predictions")
+_DESCRIBED_ROLES = ("time", "group", "id", "exposure", "weights", "predictions")
 _DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
 
 
 def data_section(context: Context) -> Iterator[Block]:
     data, wording = context.audit.data, context.wording
-    used = [column for column in data.columns if column.role in ("target", "predictor", "exposure", "predictions")]
+    used = [
+        column
+        for column in data.columns
+        if column.role in ("target", "predictor", "exposure", "weights", "predictions")
+    ]
     used.sort(key=lambda column: column.role != "target")
     made = {note.params["name"]: note.params["columns"] for note in data.reading if note.code == "changes"}
     sources = {name for column in used for name in made.get(column.name, [column.name])}

@@ -110,7 +110,12 @@ def _what_to_do(context: Context, story: list[Finding]) -> str:
         step = next((step for step in mending.steps[:1] if head.code in step.removes), None)
         return wording.phrase("finding.mended", remedy=candidate_label(wording, step) if step else None)
     remedies = context.audit.measured(Remedies)
-    if isinstance(head.params, NewRows) and remedies and remedies.candidates[0].new_score is not None:
+    if (
+        isinstance(head.params, NewRows)
+        and head.params.is_of_the_score
+        and remedies
+        and remedies.candidates[0].new_score is not None
+    ):
         return _tried_on_new_rows(context, head, remedies)
     # Bad values in the data come before any change to the model.
     if (

@@ -52,17 +52,17 @@ def fitting_values(audit: AuditRecord) -> dict[str, Any]:
 
 
 def _predictions(audit: AuditRecord) -> str | None:
-    if (name := audit.model.predictions) is None:
+    """Calls in the target's own two values become 0 and 1."""
+    model, scoring = audit.model, audit.measured(Scoring)
+    if model.predictions is None:
         return None
-    are_labels = any(column.name == name and column.kind != "numeric" for column in audit.data.columns)
-    if are_labels:
-        return f"data[{name!r}].astype(str) == {audit.model.event!r}"
-    is_call = (scoring := audit.measured(Scoring)) and scoring.form == "calls"
-    return (
-        f"data[{name!r}] == {float(str(audit.model.event))!r}"
-        if is_call and _is_number(audit.model.event)
-        else f"data[{name!r}]"
-    )
+    column = f"data[{model.predictions!r}]"
+    if any(each.name == model.predictions and each.kind != "numeric" for each in audit.data.columns):
+        return f"{column}.astype(str) == {model.event!r}"
+    if not (scoring and scoring.form == "calls" and _is_number(model.event) and _is_number(model.other_level)):
+        return column
+    event, other = float(str(model.event)), float(str(model.other_level))
+    return f"{column} == {event!r} if {column}.isin({[other, event]!r}).all() else {column}"
 
 
 def _is_number(text: str | None) -> bool:
@@ -78,6 +78,7 @@ def _design(model: ModelSummary) -> dict[str, Any]:
     return {
         "intercept": model.intercept,
         "exposure": model.exposure,
+        "weights": model.weights,
         "target": _target(model),
         "terms": [_term(term.factors) for term in model.terms],
         "uses_interactions": any(len(term.factors) > 1 for term in model.terms),

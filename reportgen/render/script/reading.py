@@ -29,7 +29,14 @@ def reading_values(audit: AuditRecord) -> dict[str, Any]:
     structure = {role: _column_given_as(role, audit) for role in ("time", "group")}
     independence = audit.measured(Independence) if audit.options.get("errors") == "hac" else None
     structure["finer_time"] = independence.finer_time if independence else None
-    wanted = {*model.target.columns, *model.predictors, model.exposure, segment.get("column"), *structure.values()}
+    wanted = {
+        *model.target.columns,
+        *model.predictors,
+        model.exposure,
+        model.weights,
+        segment.get("column"),
+        *structure.values(),
+    }
     changes = [note.params for note in audit.data.reading if note.code == "changes"]
     wanted = wanted.union(*(c["columns"] + c["order"] for c in changes)) - {change["name"] for change in changes}
     used = [column for column in audit.data.columns if column.name in wanted]

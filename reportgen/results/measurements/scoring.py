@@ -133,6 +133,7 @@ class Scoring(Metrics, Measurement):
     own_fit: bool  # whether other checks examine the model that made the predictions
     alpha: float
     rows_incomplete: int = 0
+    usual_incomplete_share: float = 0  # of the table that was fitted
     rows_unseen: int = 0  # left out for a level that the model has not seen
     unseen_columns: list[str] = field(default_factory=list)
     shift: Shift | None = None
@@ -164,6 +165,10 @@ class Scoring(Metrics, Measurement):
     @property
     def beats_baseline(self) -> bool:
         return self.score > self.chance_score and not self.skill <= 0
+
+    def clearly_predicts(self, limits: Thresholds) -> bool:
+        is_clear = self.score - limits.lucky_lift_errors * self.score_se > self.chance_score
+        return self.decides(limits) and self.beats_baseline and is_clear
 
     def is_weak(self, limits: Thresholds) -> bool:
         return not self.score >= (limits.weak_auc if self.chance_score else limits.weak_r2)
