@@ -127,6 +127,7 @@ def _with_structure(frame: pd.DataFrame, result: Any) -> tuple[pd.DataFrame, dic
     """The exposure, weights, groups and order that the result holds as arrays, as columns."""
     model, options = result.model, dict[str, Any]()
     errors = _ERRORS.get(str(getattr(result, "cov_type", "nonrobust")).lower(), "classic")
+    errors = "hc3" if errors == "classic" and _is_quasi(result) else errors
     arrays: dict[str, np.ndarray] = {}
     if (weights := _weights(model)) is not None:
         arrays["weights"] = weights
@@ -148,6 +149,11 @@ def _with_structure(frame: pd.DataFrame, result: Any) -> tuple[pd.DataFrame, dic
             frame = frame.assign(**{name: values})
         options[option] = name
     return frame, options | ({} if errors == "classic" else {"errors": errors})
+
+
+def _is_quasi(result: Any) -> bool:
+    """Its errors were widened by a dispersion, for which robust ones are the nearest that reportgen has."""
+    return _family(result.model) != "linear" and getattr(result, "scale", 1) != 1
 
 
 def _spread(values: np.ndarray, model: Any, rows: int) -> np.ndarray:
@@ -180,11 +186,8 @@ def _verified(frame: pd.DataFrame, options: dict[str, Any], result: Any) -> Tran
         j = differing[-1]
         raise ReportgenError("result-differs", name=study.spec.names[j], theirs=theirs[j], own=own[j])
     same_errors = np.allclose(se, np.asarray(getattr(result, "bse", se))[order], rtol=_SAME_ERROR, atol=0)
-    notes = (
-        []
-        if same_errors or study.fit.perfect
-        else [Note("other-errors", {"kind": str(getattr(result, "cov_type", ""))})]
-    )
+    kind = f"scale={result.scale:.3g}" if _is_quasi(result) else str(getattr(result, "cov_type", ""))
+    notes = [] if same_errors or study.fit.perfect else [Note("other-errors", {"kind": kind})]
     source = replace(table.source, name="statsmodels", format="result")
     return Translation(replace(table, source=source, notes=(*table.notes, *notes)), options)
 

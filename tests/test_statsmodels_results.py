@@ -95,3 +95,12 @@ def test_errors_of_another_kind_are_pointed_out():
 def test_a_model_whose_coefficients_would_differ_is_refused(make, message):
     with pytest.raises(reportgen.ReportgenError, match=message):
         reportgen.audit(make())
+
+
+def test_a_quasi_poisson_result_keeps_errors_that_allow_for_its_dispersion():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=500)
+    frame = pd.DataFrame({"x": x, "y": rng.poisson(np.exp(2 + 0.4 * x) * rng.gamma(2, 0.5, 500))})
+    audit = reportgen.audit(smf.glm("y ~ x", frame, family=sm.families.Poisson()).fit(scale="X2"))
+    assert audit.options["errors"] == "hc3"
+    assert not any(f.code == "overdispersion" and f.reaches("warning") for f in audit.findings)

@@ -196,11 +196,14 @@ def _compared(search: _Search) -> Mending:
     if end.study.inputs and end.study.inputs.test_frame is not None:
         del settings["test"]  # the caller has it, and no name would find it
     stays, same_target = _in_order(set(end.warnings)), start.study.spec.target == end.study.spec.target
+    # A failure that only lost its evidence, as when the new rows come to count as one group, has not been ended.
+    in_doubt = any(note.code == "inconclusive" for note in end.checks[Scoring.check].remarks)
+    not_ended: set[FindingCode] = {*stays, "fails-on-new-data"} if in_doubt else set(stays)
     return Mending(
         next_step=NextStep(
             options=command_words({name: value for name, value in settings.items() if name != "thresholds"}),
             settings=settings,
-            removes=_in_order(start.warnings.keys() - end.warnings.keys()),
+            removes=_in_order(start.warnings.keys() - not_ended),
             stays=stays,
             cv_score=after,
         ),
@@ -210,7 +213,9 @@ def _compared(search: _Search) -> Mending:
         own_score=end.study.validation.score.value,
         comparable=comparable,
         finished=search.finished or not stays,
-        steps=[replace(step, removes=[code for code in step.removes if code not in stays]) for step in search.steps],
+        steps=[
+            replace(step, removes=[code for code in step.removes if code not in not_ended]) for step in search.steps
+        ],
         models=[_outcome("current", start, before, same_target), _outcome("mended", end, after, same_target)],
         coefficients=_coefficients(start, end),
     )

@@ -32,7 +32,7 @@ def on_new_rows(row: Remedy, candidate: Candidate, study: Study, failure: Findin
     is_of_these_rows = failure and isinstance(failure.params, NewRows) and failure.params.is_of_the_score
     if not (failure and is_of_these_rows and (expected := unseen.expected(study))):
         return row
-    shift = compare(expected, new, [], limits)
+    shift = compare(expected, new, failure.columns, limits)
     if np.isnan(new.means).any() or fails(shift, limits) or is_in_doubt(shift, limits):
         return row
     return replace(row, removes=[*row.removes, failure.code], helps=row.helps or not row.adds)

@@ -40,6 +40,7 @@ def _unused(study: Study) -> list[str]:
     """Those that could be predictors. Time has the trend check to itself."""
     table, spec, roles = study.design.table, study.spec, study.roles
     taken = {*spec.kinds, *filter(None, (roles.id, study.structure.time, study.settings.by))}
+    taken -= {spec.target.weights} - {*spec.formula.predictors}  # size is the usual weight, and a common confounder
     if not (free := [name for name in table.columns if name not in taken]):
         return []
     chosen = choose_predictors(table, spec.formula.target.columns[0], taken, _groups(study))

@@ -123,11 +123,13 @@ def _alike_within(study: Study, group: np.ndarray, amounts: np.ndarray | None) -
 
     Where the codes may be `amounts`, a parabola in them is no evidence of groups: that is only a predictor left out.
     """
-    residuals, sizes = study.fit.residuals - study.fit.residuals.mean(), np.bincount(group)
-    means, df = np.bincount(group, residuals) / sizes, len(sizes) - 1
+    weights = study.design.response.relative_weights
+    roots, sizes = np.sqrt(weights), np.bincount(group, weights)
+    residuals = study.fit.residuals - roots * np.mean(roots * study.fit.residuals)
+    means, df = np.bincount(group, roots * residuals) / sizes, len(sizes) - 1
     between = explained = float(sizes @ means**2)
     if amounts is not None:
-        codes = np.bincount(group, np.nan_to_num(amounts)) / sizes
+        codes = np.bincount(group, weights * np.nan_to_num(amounts)) / sizes
         smooth = np.polynomial.Polynomial.fit(codes, means, 2, w=np.sqrt(sizes))(codes)
         between, df = float(sizes @ (means - smooth) ** 2), df - 2
     test = f_test(between, df, residuals @ residuals - explained, len(residuals) - len(sizes))
@@ -141,8 +143,13 @@ def _design_effect(study: Study, group: np.ndarray, correlation: float) -> float
     For a standardised column x it is 1 + correlation (Σ over groups of (Σ x)² / n - 1).
     """
     slopes = range(study.spec.first_slope, min(study.spec.width, _MOST_SLOPES))
-    piling = max(np.sum(np.bincount(group, study.design.matrix.column(j)) ** 2) / len(group) for j in slopes)
-    return float(1 + correlation * (piling - 1))
+    weights = study.design.response.relative_weights
+
+    def piling(x: np.ndarray) -> float:
+        x = x - np.mean(weights * x)
+        return float(np.sum(np.bincount(group, weights * x) ** 2) / max(weights @ x**2, 1e-300))
+
+    return 1 + correlation * (max(piling(study.design.matrix.column(j)) for j in slopes) - 1)
 
 
 def _is_alike(correlation: float, design_effect: float | None, limits: Thresholds) -> bool:

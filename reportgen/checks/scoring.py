@@ -12,6 +12,7 @@ from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark
 from reportgen.checks.support import unseen
 from reportgen.checks.support.score_charts import scoring_charts
+from reportgen.data.table import Column
 from reportgen.model.solvers.fit import NotConverged
 from reportgen.results import Finding
 from reportgen.results.facts import BestScore, Leak, NewRows, WeakSegment, WorstGroup
@@ -35,6 +36,9 @@ def measure(study: Study) -> Scoring:
         incomplete = test.rows_skipped - test.rows_unseen
         m = replace(m, rows_incomplete=incomplete, rows_unseen=test.rows_unseen, unseen_columns=test.unseen_columns)
         m = replace(m, usual_incomplete_share=1 - len(study.design) / study.inputs.summary.rows_read)
+        copied, usual = unseen.copied_shares(study)
+        constant = [n for n in predictors_of(study) if n in test.table.columns and _is_constant(test.table.columns[n])]
+        m = replace(m, copied_share=copied, usual_copied_share=usual, constant_columns=constant)
     timeline = Timeline.of(p, study.structure.time) if study.is_reported else None
     shifts = list(_shifts(study, p, timeline))
     m = replace(m, shift=next((s for s in shifts if fails(s, study.settings.thresholds)), next(iter(shifts), None)))
@@ -53,6 +57,10 @@ def measure(study: Study) -> Scoring:
         confusion=confusion(p) if p.form in ("chances", "calls") else [],
         lift=lift_groups(p) if p.form in ("chances", "ranks") else [],
     )
+
+
+def _is_constant(column: Column) -> bool:
+    return bool((column.values == column.values[0]).all())
 
 
 def _groups(study: Study) -> list[str]:
@@ -95,14 +103,19 @@ def _over_time(timeline: Timeline, names: list[str], limits: Thresholds) -> Iter
     """The first half against the last half, the last quarter and the last period, the clearest first."""
     count = timeline.count
     starts, earlier = sorted({count // 2, count - max(count // 4, 1), count - 1}), timeline.between(0, count // 2)
-    shifts = [
-        replace(
-            compare(earlier, timeline.between(start, count), names, limits, tries=len(starts)),
-            since=timeline.periods[start].name,
-        )
-        for start in starts
-    ]
-    yield from sorted(shifts, key=lambda shift: min(shift.error_p, shift.level.p, shift.link_p))
+    last = timeline.between(count - 1, count)
+
+    def since(start: int) -> Shift:
+        return compare(earlier, timeline.between(start, count), names, limits, tries=len(starts))
+
+    shifts = {start: replace(since(start), since=timeline.periods[start].name) for start in starts}
+    if not (fails(shifts[count - 1], limits) or is_in_doubt(shifts[count - 1], limits)):
+        for start in starts[:-1]:
+            if fails(shifts[start], limits) and fails(
+                compare(last, timeline.between(start, count - 1), [], limits), limits
+            ):
+                shifts[start] = replace(shifts[start], recovered=timeline.periods[-1].name)
+    yield from sorted(shifts.values(), key=lambda shift: min(shift.error_p, shift.level.p, shift.link_p))
 
 
 def judge(m: Scoring, limits: Thresholds) -> Judgement:
@@ -112,13 +125,15 @@ def judge(m: Scoring, limits: Thresholds) -> Judgement:
     yield from filter(None, findings)
     if (m.is_new or not m.own_fit) and not m.has_enough_rows(limits):
         yield remark("few-rows")
-    if m.shift and not failure and m.is_new:
+    if m.shift and not failure and m.is_new and not m.has_copies(limits):
         yield remark("inconclusive" if is_in_doubt(m.shift, limits) else "holds")
     yield remark("numbers" if m.form == "numbers" else "ranking")
     if m.form in ("ranks", "calls"):
         yield remark("ranks" if m.form == "ranks" else "calls")
     if m.rows_incomplete or m.rows_unseen:
         yield remark("skipped")
+    if m.constant_columns:
+        yield remark("constant")
     if m.segments_tried:
         yield remark("uneven-segments" if m.clear_segments else "even-segments")
     if m.scored == "given" and m.shift and not failure:
@@ -142,18 +157,25 @@ def _failure(m: Scoring, limits: Thresholds) -> Finding | None:
         is_chance=m.form != "numbers",
         before=shift.moved_before,
         after=shift.moved_after,
+        usual_predicted=shift.usual_predicted,
+        usual_observed=shift.usual_observed,
+        recovered=shift.recovered,
     )
+    if shift.recovered:
+        return Finding("fails-on-new-data", "warning", [], facts, "past")
     return Finding(
         "fails-on-new-data", "critical" if lost_most(shift, limits) else "warning", shift.moved, facts, shift.cause
     )
 
 
 def _unscored(m: Scoring, limits: Thresholds) -> Finding | None:
-    """Test rows that the score says nothing of: for a new level, or for more blanks than the fitted table has."""
+    """Test rows that the score says nothing of: copies, a new level, or more blanks than the fitted table has."""
     unseen, incomplete = (
         count / (m.rows + m.rows_unseen + m.rows_incomplete) for count in (m.rows_unseen, m.rows_incomplete)
     )
     facts = NewRows(scored=m.scored, expected=np.nan, score=m.score)
+    if m.has_copies(limits):
+        return Finding("fails-on-new-data", "warning", [], replace(facts, unscored_share=m.copied_share), "copies")
     if unseen >= limits.missing_share:
         return Finding(
             "fails-on-new-data", "warning", m.unseen_columns, replace(facts, unscored_share=unseen), "unseen"

@@ -78,6 +78,20 @@ def repeated_rows(columns: list[Column]) -> tuple[np.ndarray, float]:
     return positions, float(np.mean([_count_repeats(generator.permutation(left) ^ right) for _ in range(rounds)]))
 
 
+def shared_rows(known: list[Column], new: list[Column]) -> tuple[float, float]:
+    """The share of the new rows that equal a known one; and, for what chance gives, that of the known rows."""
+    own, theirs = (_row_hashes(list(map(_by_label, each)), len(each[0].values)) for each in (known, new))
+    return float(pd.Series(theirs).isin(own).mean()), float(pd.Series(own).duplicated(keep=False).mean())
+
+
+def _by_label(column: Column) -> Column:
+    """Two tables number their levels differently."""
+    if not column.levels:
+        return column
+    hashes = pd.util.hash_array(np.array([*column.levels, ""], dtype=object)).view(np.int64)
+    return Column(column.name, "numeric", hashes[column.values])
+
+
 def _split(columns: list[Column]) -> tuple[list[Column], list[Column]]:
     """The fewest of the most varied columns on which two rows seldom match, and the rest."""
     rows = slice(None, None, max(1, len(columns[0].values) // SAMPLE_ROWS))

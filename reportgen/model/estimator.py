@@ -13,6 +13,7 @@ from reportgen.errors import ReportgenError
 
 Predictor = Callable[[pd.DataFrame], np.ndarray]
 
+_ABOUT_COLUMNS = ("categorical_features", "monotonic_cst", "interaction_cst")
 _ROWS_PROBED = 300
 _MOST_STEPS_NAMED = 4
 _LONGEST_COMPLAINT = 300
@@ -57,7 +58,14 @@ class UserModel:
 
     @property
     def takes_own_columns(self) -> bool:
-        return self.prepares_its_input or hasattr(self.estimator, "feature_names_in_")
+        return self.prepares_its_input or self._refers_to_columns or hasattr(self.estimator, "feature_names_in_")
+
+    @property
+    def _refers_to_columns(self) -> bool:
+        """By name or place, neither of which would hold once categories became columns of 0 and 1."""
+        parameters = self.estimator.get_params().items()
+        values = [value for name, value in parameters if name.rpartition("__")[2] in _ABOUT_COLUMNS]
+        return any(value is not None and not isinstance(value, str) for value in values)
 
     @property
     def takes_blanks(self) -> bool:

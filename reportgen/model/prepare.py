@@ -114,6 +114,8 @@ def complete_rows(
     companions = [name for role, name in named.items() if role in ("exposure", "weights")]
     if named.get("exposure") in formula.target.columns:
         raise ReportgenError("exposure-is-target", name=named["exposure"])
+    if named.get("weights") in formula.target.columns:
+        raise ReportgenError("weights-are-target", name=named["weights"])
     used, left_out = usable_rows(table, formula, blanks_are_levels, roles.placing, companions)
     if len(used) < FEWEST_ROWS:
         needed = [*formula.target.columns, *formula.predictors, *companions]

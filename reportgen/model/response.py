@@ -34,6 +34,11 @@ class Response:
     def mean_weight(self) -> float:
         return 1.0 if self.weights is None else float(self.weights.mean())
 
+    @cached_property
+    def relative_weights(self) -> np.ndarray:
+        """With a mean of 1."""
+        return np.ones(len(self)) if self.weights is None else self.weights / self.mean_weight
+
     def weighted(self, values: np.ndarray, rows: Rows = ALL_ROWS) -> np.ndarray:
         """Values of shape (rows,) or (rows, k), such as losses, each row times its weight."""
         return values if self.weights is None else (values.T * self.weights[rows]).T

@@ -59,7 +59,10 @@ class NewRows(Facts):
     is_chance: bool = False  # whether those two are chances
     before: OptionalNumber = None  # the mean of the first column that moved
     after: OptionalNumber = None
-    unscored_share: OptionalNumber = None
+    usual_predicted: OptionalNumber = None
+    usual_observed: OptionalNumber = None
+    recovered: str | None = None  # the last period's first time
+    unscored_share: OptionalNumber = None  # of the rows, which are no test of the model
 
     @property
     def is_of_the_score(self) -> bool:

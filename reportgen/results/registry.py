@@ -122,7 +122,7 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     ),
     "fails-on-new-data": FindingKind(
         facts=facts.NewRows,
-        variants=("predictors", "level", "relationship", "unseen", "incomplete"),
+        variants=("predictors", "level", "relationship", "past", "unseen", "incomplete", "copies"),
         predictions="full",
         brings=("miscalibration", "weak-segment"),
         cause_rank=8,

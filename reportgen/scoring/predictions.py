@@ -144,9 +144,13 @@ class Predictions:
         return self.widening * self.design_effect(self.errors)
 
     @property
+    def groups(self) -> int | None:
+        return None if self._clusters is None else int(self._clusters.max()) + 1
+
+    @property
     def df(self) -> int:
         """Of the standard errors that `mean_of` gives."""
-        return max(len(self) - 1 if self._clusters is None else int(self._clusters.max()), 1)
+        return max((self.groups or len(self)) - 1, 1)
 
     @cached_property
     def _clusters(self) -> np.ndarray | None:

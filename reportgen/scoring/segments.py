@@ -5,7 +5,7 @@ errors that lean one way. The p-values are Bonferroni's, over every such test.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ from scipy import special
 from reportgen.data.table import Column, spelt
 from reportgen.model.bins import equal_bins
 from reportgen.model.rows import BLANK
-from reportgen.results.measurements.scoring import ErrorSegment
+from reportgen.results.measurements.scoring import ErrorSegment, Level
 from reportgen.scoring.levels import Means, level_between
 from reportgen.scoring.predictions import Predictions
 
@@ -58,7 +58,8 @@ class _Errors:
     @cached_property
     def recalibrated(self) -> np.ndarray:
         """Less the mean error of similar predictions."""
-        return self.p.errors - (np.bincount(self.p.tenths, self.p.errors) / np.bincount(self.p.tenths))[self.p.tenths]
+        p, weights = self.p, self.p.response.relative_weights
+        return p.errors - (np.bincount(p.tenths, weights * p.errors) / np.bincount(p.tenths, weights))[p.tenths]
 
     @cached_property
     def relative_sizes(self) -> np.ndarray:
@@ -116,10 +117,19 @@ class _Split:
         sums = np.bincount(self.part, values)
         return sums / self.rows, (sums.sum() - sums) / (len(self.part) - self.rows)
 
-    def _against_the_rest(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _weighted_means(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if (weights := self.errors.p.response.weights) is None:
+            return self._means(values)
+        (own, rest), (own_weight, rest_weight) = self._means(weights * values), self._means(weights)
+        return own / own_weight, rest / rest_weight
+
+    def _against_the_rest(self, values: np.ndarray, weighted: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The ratio of the means, and Welch's t. A segment's variance is taken as no less than that of all rows."""
-        (own, rest), (own_squares, rest_squares) = self._means(values), self._means(values * values)
-        variance = np.maximum(own_squares - own**2, values.var()) / self.rows
+        means, response = self._weighted_means if weighted else self._means, self.errors.p.response
+        (own, rest), (own_squares, rest_squares) = means(values), means(values * values)
+        overall = response.mean((values - response.mean(values)) ** 2) if weighted else values.var()
+        weight = self._means(response.relative_weights)[0] if weighted and response.weights is not None else 1
+        variance = np.maximum(own_squares - own**2, overall / weight) / self.rows
         t = (own - rest) / np.sqrt(variance + (rest_squares - rest**2) / (len(self.part) - self.rows))
         return own / rest, np.where(
             self.is_large_enough, np.nan_to_num(t) / np.sqrt(self.errors.p.design_effect(values)), 0
@@ -140,8 +150,8 @@ class _Split:
         """Beyond what calibration shows, and only if off: rows that are right also differ from those that are wrong."""
         if self.errors.p.form == "calls":  # they claim no rate
             return np.zeros(len(self.rows))
-        own, rest = self._means(self.errors.p.errors)
-        t = [np.abs(self._against_the_rest(errors)[1]) for errors in (self.errors.p.errors, self.errors.recalibrated)]
+        own, rest = self._weighted_means(self.errors.p.errors)
+        t = [np.abs(self._against_the_rest(each, True)[1]) for each in (self.errors.p.errors, self.errors.recalibrated)]
         return np.where(np.abs(own) >= np.abs(rest) / 2, np.minimum(*t) / np.sqrt(self.errors.p.widening), 0)
 
     @property
@@ -151,7 +161,16 @@ class _Split:
     def segments(self, tried: int) -> Iterator[ErrorSegment]:
         p, tests = self.errors.p, _TESTS_A_SEGMENT * tried
         (ratio, larger), (excess, beyond) = self._larger, self._excess
-        predicted, observed, squares = (self._means(values) for values in (p.means, p.y, p.errors**2))
+        observed, squares = self._weighted_means(p.y), self._weighted_means(p.errors**2)
+        predicted, recalibrated = self._weighted_means(p.means), self._weighted_means(p.y + self.errors.recalibrated)
+
+        def level(means: tuple[np.ndarray, np.ndarray], k: int) -> Level:
+            sizes = (self.rows[k], len(p) - self.rows[k])
+            own, others = (Means(means[side][k], observed[side][k], sizes[side]) for side in (0, 1))
+            leaning_p = min(2 * adjusted(self._leaning[k], k), 1)
+            return level_between(own, others, p.family, np.sqrt(squares[1][k]), leaning_p)
+
+        is_uneven = p.family.two_outcomes  # chances that are all off by one factor have their odds off by many
 
         def adjusted(t: float, k: int) -> float:
             return float(min(tests * special.stdtr(self.rows[k] - 1, -t), 1))
@@ -159,9 +178,7 @@ class _Split:
         for k in np.argsort(-np.maximum(larger, self._leaning))[: min(_LISTED, self.is_large_enough.sum())]:
             if not self.is_large_enough[k] or max(larger[k], self._leaning[k]) <= 0:
                 continue
-            sizes = (self.rows[k], len(p) - self.rows[k])
-            own, others = (Means(predicted[side][k], observed[side][k], sizes[side]) for side in (0, 1))
-            leaning_p = min(2 * adjusted(self._leaning[k], k), 1)
+            own = level(predicted, k)
             label, low, high = self._bounds(k)
             yield ErrorSegment(
                 name=f"{self.column.name}[{label or f'{spelt(low or 0)}, {spelt(high or 0)}'}]",
@@ -175,7 +192,7 @@ class _Split:
                 excess_ratio=excess[k],
                 error_p=adjusted(larger[k], k),
                 excess_p=adjusted(min(larger[k], beyond[k]), k),
-                level=level_between(own, others, p.family, np.sqrt(squares[1][k]), leaning_p),
+                level=replace(own, size=np.fmin(own.size, level(recalibrated, k).size)) if is_uneven else own,
             )
 
     def _bounds(self, k: int) -> tuple[str | None, float | None, float | None]:

@@ -20,6 +20,7 @@ from reportgen.thresholds import Thresholds
 _BINS = 8
 _ROWS_COMPARED = 50_000
 _MOVED = 0.2  # the share of the rows that would have to change bins
+_DISPLACED = 0.6
 _BEARING = 0.1  # a predictor's correlation with the predictions or their errors, under which its move is no cause
 _EXPLAINED = 0.5
 _LEFT_BY_THE_LEVEL = 0.2  # of the added loss
@@ -29,10 +30,12 @@ def compare(
     expected: Predictions, new: Predictions, predictors: Sequence[str], limits: Thresholds, tries: int = 1
 ) -> Shift:
     """`tries` is the number of such comparisons that the p-values must allow for."""
-    df = min(expected.df, new.df)
+    # A few new groups can't show how much groups differ, so they are taken to differ as the old ones did.
+    fewer = np.sqrt(expected.groups / new.groups) if expected.groups and new.groups else 0
+    df = expected.df if fewer else min(expected.df, new.df)
 
     def chance_of_rise(before: Estimate, after: Estimate, sides: int = 1) -> float:
-        t = np.divide(after.value - before.value, np.hypot(before.se, after.se))
+        t = np.divide(after.value - before.value, np.hypot(before.se, np.maximum(after.se, fewer * before.se)))
         return float(min(sides * tries * special.stdtr(df, -abs(t) if sides == 2 else -t), 1)) if t == t else 1.0
 
     ratio, old_loss, new_loss = _loss_ratio(expected, new)
@@ -46,23 +49,29 @@ def compare(
     new_link = new_link._replace(se=np.fmax(new_link.se, _usual_link_se(expected, new, old_link)))
     had_signal = bool(old_link.value > 3 * old_link.se)
     link_kept = new_link.value / old_link.value if had_signal else np.nan
-    link_p = chance_of_rise(new_link, old_link)
+    link_p = chance_of_rise(old_link._replace(value=-old_link.value), new_link._replace(value=-new_link.value))
     shift = Shift(
         expected_score=score_of(expected).value,
         score=score_of(new).value,
         chance_score=new.family.chance_score,
         rows=len(new),
         skill=skill_of(new),
+        expected_skill=skill_of(expected),
         had_signal=had_signal and not skill_of(expected) <= 0,
         error_ratio=ratio,
         error_p=chance_of_rise(old_loss, new_loss),
         level=level,
         link_kept=link_kept,
         link_p=link_p,
+        usual_predicted=Means.of(expected).predicted,
+        usual_observed=Means.of(expected).observed,
     )
-    if not fails(shift, limits):
+    if not (fails(shift, limits) or _is_weaker(shift, limits)):
         return shift
     moves = _moves(expected, new, predictors, limits)
+    shift = replace(shift, is_displaced=any(move.is_displaced for move in moves))
+    if not fails(shift, limits):
+        return shift
     return replace(
         shift,
         cause=_cause(expected, new, moves, shift, limits),
@@ -90,6 +99,9 @@ def _loss_ratio(expected: Predictions, new: Predictions) -> tuple[float, Estimat
     """The ratio of the mean losses, and the log of each."""
     floor = 1e-12 * expected.family.null_loss(expected.response)
     before, after = expected.mean_of(expected.losses), new.mean_of(new.losses)
+    # Larger weights on the new rows may be only another unit, so they never add to the loss.
+    unit = min(1, expected.response.mean_weight / new.response.mean_weight)
+    after = Estimate(unit * after.value, unit * after.se)
     old, now = max(before.value, floor), max(after.value, floor)
     # Losses are skewed, so few rows that lack the rare large ones understate their own error.
     spreads = before.se / old * np.sqrt(len(expected)), after.se / now * np.sqrt(len(new))
@@ -106,7 +118,14 @@ def fails(shift: Shift, limits: Thresholds) -> bool:
         (shift.error_ratio >= limits.new_error_ratio and shift.error_p < evidence)
         or (shift.level.matters(limits) and shift.level.p < evidence)
         or _link_fell(shift, limits)
+        or (_is_weaker(shift, limits) and (shift.skill <= 0 or shift.is_displaced))
     )
+
+
+def _is_weaker(shift: Shift, limits: Thresholds) -> bool:
+    """Clearly, in some way. Alone that is no failure, since any score is lower on rows whose outcomes vary less."""
+    is_clear = min(shift.error_p, shift.level.p, shift.link_p) < limits.new_data_evidence
+    return is_clear and shift.had_signal and shift.skill <= limits.link_kept * (shift.expected_skill or 0)
 
 
 def lost_most(shift: Shift, limits: Thresholds) -> bool:
@@ -131,7 +150,12 @@ class _Move:
     before: float | None
     after: float | None
     distance: float
+    bears: bool  # on the predictions or their errors
     explained: float  # the share of the added harm that its move accounts for
+
+    @property
+    def is_displaced(self) -> bool:
+        return self.bears and self.distance >= _DISPLACED
 
 
 def _harm(p: Predictions) -> np.ndarray:
@@ -143,7 +167,7 @@ def _moves(expected: Predictions, new: Predictions, predictors: Sequence[str], l
     old, now = (p.take(np.arange(0, len(p), 1 + len(p) // _ROWS_COMPARED)) for p in (expected, new))
     shared = [name for name in predictors if name in old.table.columns and name in now.table.columns]
     moves = (_move(old, now, name, limits.search_evidence / len(shared)) for name in shared)
-    return sorted(filter(None, moves), key=lambda move: (-round(min(move.explained, 1), 1), -move.distance))
+    return sorted(filter(None, moves), key=lambda m: (not m.is_displaced, -round(min(m.explained, 1), 1), -m.distance))
 
 
 def _move(old: Predictions, new: Predictions, name: str, level: float) -> _Move | None:
@@ -171,7 +195,7 @@ def _move(old: Predictions, new: Predictions, name: str, level: float) -> _Move 
     usual, added = _harm(old).mean(), _harm(new).mean() - _harm(old).mean()
     foreseen = shares[1] @ np.nan_to_num(np.where(counts[0] > 0, harms[0] / counts[0], harms[1] / counts[1]))
     is_harmless = added <= 2 * new.mean_of(_harm(new)).se
-    return _Move(name, *means, distance, 0 if not bears else 1 if is_harmless else (foreseen - usual) / added)
+    return _Move(name, *means, distance, bears, 0 if not bears else 1 if is_harmless else (foreseen - usual) / added)
 
 
 def _bears_on(values: np.ndarray, other: np.ndarray) -> bool:
@@ -186,7 +210,9 @@ def _chance_of_counts(counts: np.ndarray) -> float:
 
 
 def _cause(expected: Predictions, new: Predictions, moves: list[_Move], shift: Shift, limits: Thresholds) -> ShiftCause:
-    if moves and moves[0].explained >= _EXPLAINED:
+    level, before = shift.level, Means.of(expected)
+    outcomes_stayed = abs(level.observed - before.observed) < _EXPLAINED * abs(level.predicted - before.predicted)
+    if any(m.explained >= _EXPLAINED or (m.bears and (outcomes_stayed or m.is_displaced)) for m in moves[:1]):
         return "predictors"
     if not shift.level.p < limits.new_data_evidence or _link_fell(shift, limits):
         return "relationship"

@@ -142,11 +142,12 @@ def test_only_a_label_is_added_as_a_confounder_and_with_a_caveat():
 
 
 def test_a_test_frame_is_left_to_the_caller():
-    audit = reportgen.audit(CURVED, "y", test=CURVED.head(60))
+    fitted, tested = CURVED.iloc[60:], CURVED.head(60)
+    audit = reportgen.audit(fitted, "y", test=tested)
     [call] = commands_on_page_one(audit, "python")
-    after = eval(call, {"reportgen": reportgen, "frame": CURVED, "test_frame": CURVED.head(60)})
+    after = eval(call, {"reportgen": reportgen, "frame": fitted, "test_frame": tested})
     assert (warned(after), metrics(after, "overfit")["test_rows"]) == (set(), 60)
-    assert warned(reportgen.audit(CURVED, **audit.next_step.settings)) == set()
+    assert warned(reportgen.audit(fitted, **audit.next_step.settings)) == set()
 
 
 def test_a_trial_that_would_be_refused_loses_no_report():

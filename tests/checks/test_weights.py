@@ -128,3 +128,45 @@ def test_equal_weights_change_nothing_and_nor_does_their_unit(thorough):
 def test_weights_that_cannot_be_used_are_refused(frame, target, message):
     with pytest.raises(reportgen.ReportgenError, match=message):
         reportgen.audit(frame, target, weights="w")
+
+
+def test_the_target_is_refused_as_its_own_weight():
+    with pytest.raises(reportgen.ReportgenError, match="would bias the fit"):
+        reportgen.audit(FRAME, formula=FORMULA, weights="y")
+
+
+def test_the_weights_are_tried_as_a_confounder():
+    rng = np.random.default_rng(0)
+    size = rng.integers(100, 400, 200)
+    x = size / 100 + rng.normal(0, 0.6, 200)
+    frame = pd.DataFrame({"size": size, "x": x, "y": 0.03 * size - x + rng.normal(size=200) * 15 / np.sqrt(size)})
+    assert finding(reportgen.audit(frame, formula="y ~ x", weights="size"), "confounding").columns[0] == "size"
+
+
+def test_the_design_effect_is_that_of_the_weighted_fit():
+    rng, shop = np.random.default_rng(0), np.repeat(np.arange(200), 20)
+    frame = pd.DataFrame({"shop": shop, "w": np.tile([100] * 3 + [1] * 17, 200), "x": rng.normal(size=200)[shop]})
+    frame["y"] = frame.x + rng.normal(0, 0.1, 200)[shop] + rng.normal(size=len(shop)) / np.sqrt(frame.w)
+    model = smf.wls("y ~ x", frame, weights=frame.w)
+    ratio = model.fit(cov_type="cluster", cov_kwds={"groups": shop}).bse.x / model.fit().bse.x
+    audit = reportgen.audit(frame, formula="y ~ x", weights="w", group="shop")
+    assert metrics(audit, "independence")["design_effect"] == pytest.approx(ratio**2, rel=0.25)
+
+
+def of_any_weight(seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {"a": rng.normal(size=300), "k": rng.choice(list("pqrs"), 300), "w": rng.lognormal(1, 1.5, 300)}
+    )
+    return frame.assign(y=10 + frame.a + rng.normal(size=300) / np.sqrt(frame.w))
+
+
+def test_light_rows_do_not_hide_a_segment_that_is_off():
+    tested = of_any_weight(1).assign(y=lambda frame: frame.y + 0.5 * (frame.k == "p"))
+    audit = reportgen.audit(of_any_weight(0), formula="y ~ a + k", weights="w", test=tested)
+    assert finding(audit, "weak-segment").params.label == "p"
+
+
+def test_weights_that_sum_to_one_in_each_table_raise_no_alarm():
+    fitted, tested = (each.assign(w=each.w / each.w.sum()) for each in (FRAME, uneven(60, seed=1)))
+    assert "fails-on-new-data" not in warned(reportgen.audit(fitted, formula=FORMULA, weights="w", test=tested))

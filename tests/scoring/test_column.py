@@ -173,3 +173,15 @@ def test_repeated_rows_of_one_group_are_no_further_evidence(scored):
 
 def test_mostly_blank_predictions_earn_no_yes(scored):
     assert of_numbers(scored.assign(guess=scored.guess.where(scored.index % 20 == 0))).verdicts.predictions == "caution"
+
+
+def test_a_bad_spell_that_has_ended_is_told_as_past(scored):
+    scored.loc[3000:4499, "guess"] += 9
+    found = finding(of_numbers(scored), "fails-on-new-data")
+    assert (found.variant, found.severity, found.params.recovered) == ("past", "warning", "2025-10-03")
+
+
+def test_chances_that_are_all_halved_are_off_in_no_one_segment(scored):
+    audit = of_chances(scored.assign(p=scored.p / 2, risk=scored.p.rank()))
+    assert "miscalibration" in warned(audit)
+    assert "weak-segment" not in warned(audit)

@@ -185,3 +185,11 @@ def test_a_rare_flag_counts_as_used_and_a_dropped_column_is_not_asked_of_the_tes
     audit = reportgen.audit(frame, "y", model=model, test=frame[["y", "flag", "a"]], folds=2)
     assert audit.model.predictors == ["a", "flag"]
     assert metrics(audit, "scoring")["r2"] == pytest.approx(model.fit(frame, frame.y).score(frame, frame.y))
+
+
+def test_an_estimator_that_names_its_categories_gets_the_users_frame():
+    frame = linear().assign(kind=lambda rows: pd.Categorical(np.where(rows.c > rows.c.median(), "high", "low")))
+    model = HistGradientBoostingRegressor(categorical_features=["kind"], max_iter=15)
+    audit = reportgen.audit(frame, formula="y ~ a + kind", model=model)
+    own = model.fit(frame[["a", "kind"]], frame.y).score(frame[["a", "kind"]], frame.y)
+    assert metrics(audit, "overfit")["train_score"] == pytest.approx(own)

@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 import reportgen
 from benchmarks.new_data import CHANGES, FAMILIES, new_warnings
 from reportgen.render.document import Figure, Heading, KeyFigures, PageBreak
+from reportgen.results.headline import prediction_score
 from tests.tables import binary, finding, linear, metrics, prose, table, warned
 
 
@@ -136,3 +137,53 @@ def test_two_rows_from_the_same_population_prove_no_failure():
     tested = linear(60, seed=1)
     verdicts = [reportgen.audit(linear(), "y", test=tested[k : k + 2]).verdicts.predictions for k in range(0, 60, 2)]
     assert "unreliable" not in verdicts
+
+
+def test_copies_of_fitted_rows_are_no_test():
+    fitted = linear().assign(part="train")
+    tested = pd.concat([fitted.sample(60, random_state=0), linear(seed=1).head(140)]).assign(part="test")
+    audit = reportgen.audit(fitted, "y", test=tested)
+    found = finding(audit, "fails-on-new-data")
+    assert (found.variant, found.params.unscored_share) == ("copies", pytest.approx(0.3))
+    assert prediction_score(audit.checks, audit.thresholds).scored == "folds"
+
+
+def test_rows_that_are_equal_by_chance_are_no_copies():
+    rng = np.random.default_rng(0)
+    fitted, tested = (rare(rng, rows, 0).assign(x=lambda frame: frame.x.round(2)) for rows in (600, 300))
+    audit = reportgen.audit(fitted, "y", test=tested)
+    assert metrics(audit, "scoring")["copied_share"] > 0.5
+    assert "fails-on-new-data" not in warned(audit)
+
+
+def weak(rng, rows, level=0.0, spread=1.0):
+    x = rng.normal(size=(rows, 2)) + 3
+    return pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": 0.25 * x.sum(axis=1) + level + rng.normal(0, spread, rows)})
+
+
+def test_being_clearly_worse_than_guessing_is_not_put_down_to_chance():
+    rng = np.random.default_rng(0)
+    audit = reportgen.audit(weak(rng, 3000), "y", test=weak(rng, 3000, level=0.42, spread=0.9))
+    assert metrics(audit, "scoring")["r2"] < 0
+    assert (finding(audit, "fails-on-new-data").variant, audit.verdicts.predictions) == ("level", "unreliable")
+
+
+@pytest.mark.parametrize("factor", [0.7, 1.6])
+def test_predictions_that_moved_without_the_outcomes_are_blamed_on_the_predictor(factor):
+    rng = np.random.default_rng(0)
+    tested = weak(rng, 3000).assign(a=lambda frame: frame.a * factor**2)
+    found = finding(reportgen.audit(weak(rng, 3000), "y", test=tested), "fails-on-new-data")
+    assert (found.variant, found.columns[0]) == ("predictors", "a")
+
+
+def test_a_next_step_does_not_end_a_failure_by_grouping_the_rows():
+    rng = np.random.default_rng(0)
+
+    def shops(names, level):
+        return pd.concat([weak(rng, 40, level + rng.normal(0, 0.7)).assign(shop=name) for name in names])
+
+    fitted = shops([f"s{k}" for k in range(15)], 0)
+    audit = reportgen.audit(fitted.reset_index(drop=True), formula="y ~ a + b", test=shops(["new"], 2.2))
+    assert "fails-on-new-data" in warned(audit)
+    assert audit.next_step.settings["group"] == "shop"
+    assert "fails-on-new-data" not in audit.next_step.removes

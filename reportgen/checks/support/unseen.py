@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reportgen.data.quality import shared_rows
 from reportgen.errors import ReportgenError
 from reportgen.model.validation.folds import holdout_rows
 from reportgen.results.measurements.scoring import ScoredRows
@@ -101,6 +102,19 @@ def on_test_table(study: Study) -> Predictions | None:
         return replace(made, margins=margins, group=study.roles.group, widening=1 + len(made) / len(study.design))
 
     return study.once("test table", make)
+
+
+def copied_shares(study: Study) -> tuple[float, float]:
+    """As `shared_rows`, for the test table. A column that only counts or marks the rows would hide every copy."""
+    assert study.inputs and study.inputs.test
+    fitted, tested = study.design.table.columns, study.inputs.test.table.columns
+    reasons = {column.name: column.reason.code for column in study.inputs.summary.columns if column.reason}
+    names = [
+        name
+        for name, column in fitted.items()
+        if name in tested and tested[name].kind == column.kind and reasons.get(name) not in ("row-counter", "constant")
+    ]
+    return shared_rows([fitted[name] for name in names], [tested[name] for name in names]) if names else (0, 0)
 
 
 def holdout(study: Study) -> Holdout | None:

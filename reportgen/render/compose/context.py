@@ -28,6 +28,7 @@ def about_model(wording: Wording, model: ModelSummary) -> Wording:
         exposure=model.exposure,
         weights=model.weights,
         has_coefficients=model.has_coefficients,
+        given_column=model.predictions,
         scored_rows="",  # known once the audit is whole; only titles use it before then, and those are not drawn
         one_term=len(model.terms) == 1,
     )

@@ -1,5 +1,6 @@
 """What is measured of predictions against outcomes, whoever made them."""
 
+import math
 from dataclasses import field
 from typing import Literal
 
@@ -67,13 +68,18 @@ class Shift(Record):
     chance_score: float
     rows: int
     skill: Number
+    expected_skill: OptionalNumber = None
     had_signal: bool
     error_ratio: Number  # of the mean losses
     error_p: Number
     level: Level
     link_kept: Number  # the share of the calibration slope, or of the AUC's lead over a half
     link_p: Number
-    # These are looked for only where the predictions fail.
+    usual_predicted: OptionalNumber = None  # this and the next are means of the rows that set the expectation
+    usual_observed: OptionalNumber = None
+    # These are looked for only where the predictions do worse.
+    is_displaced: bool = False  # whether most rows lie elsewhere in a predictor that matters
+    recovered: str | None = None  # the last period, where that is clearly better than those before it
     cause: ShiftCause | None = None
     moved: list[str] = field(default_factory=list)  # predictors whose distribution moved, the most telling first
     moved_before: OptionalNumber = None  # the first one's mean
@@ -136,6 +142,9 @@ class Scoring(Metrics, Measurement):
     usual_incomplete_share: float = 0  # of the table that was fitted
     rows_unseen: int = 0  # left out for a level that the model has not seen
     unseen_columns: list[str] = field(default_factory=list)
+    copied_share: float = 0  # of a test table's rows, which equal a fitted row
+    usual_copied_share: float = 0  # of the fitted rows, which equal another
+    constant_columns: list[str] = field(default_factory=list)  # predictors with one value in the whole test table
     shift: Shift | None = None
     held_earlier: bool = False  # whether the early rows alone show a link
     time: str | None = None
@@ -158,9 +167,15 @@ class Scoring(Metrics, Measurement):
         rarer = self.rows if self.events is None else min(self.events, self.rows - self.events)
         return self.rows >= limits.test_rows and rarer >= limits.test_events
 
+    def has_copies(self, limits: Thresholds) -> bool:
+        """Beyond chance, which makes many rows equal where the columns have few values."""
+        excess, usual = self.copied_share - self.usual_copied_share, self.usual_copied_share
+        noise = math.sqrt(2 * max(usual * (1 - usual), 1 / self.rows) / self.rows)
+        return excess >= max(limits.duplicate_share, limits.duplicate_errors * noise)
+
     def decides(self, limits: Thresholds) -> bool:
         """Whether the verdict on predictions rests on this score, and not on cross-validation's."""
-        return self.scored == "given" or (self.is_new and self.has_enough_rows(limits))
+        return self.scored == "given" or (self.is_new and self.has_enough_rows(limits) and not self.has_copies(limits))
 
     @property
     def beats_baseline(self) -> bool:
