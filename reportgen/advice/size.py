@@ -106,7 +106,7 @@ def _conclusion(m: Complexity, findings: list[Finding], limits: Thresholds) -> t
         return "too_simple", remark("too-simple", winner=flexible.name, score=flexible.cv_score)
     if warned.keys() & {"nonlinearity", "interaction"}:
         return "too_simple", remark("too-straight")
-    if m.best_leaves is None and m.lift > 0:
+    if m.of_estimator and m.lift > 0:
         return ("misshapen", remark("loses-to-regression")) if other else ("about_right", remark("holds-its-own"))
     if other and other.name in _SPARING:
         return "too_complex", remark("too-complex")

@@ -128,7 +128,7 @@ def judge(m: Complexity, limits: Thresholds) -> Judgement:
             yield remark("selection", order=order)
         else:
             yield remark("selection-unfinished" if m.steps < m.terms else "selection-all", order=order)
-    if len(m.learning) > 1 and m.best_leaves is None:
+    if len(m.learning) > 1 and m.of_estimator:
         before, now = m.learning[-2:]
         rises = now.model - before.model > limits.rising_gain * max(1 - now.model, limits.least_error)
         yield remark("more-rows-model" if rises else "more-rows-no")

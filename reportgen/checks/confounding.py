@@ -39,8 +39,9 @@ _SCREENING_MARGIN = 0.2  # of a coefficient, since the screen is rough
 def _unused(study: Study) -> list[str]:
     """Those that could be predictors. Time has the trend check to itself."""
     table, spec, roles = study.design.table, study.spec, study.roles
-    taken = {*spec.kinds, *filter(None, (roles.id, study.structure.time, study.settings.by))}
-    taken -= {spec.target.weights} - {*spec.formula.predictors}  # size is the usual weight, and a common confounder
+    # The weights are not among these: size is the usual weight, and a common confounder.
+    reserved = (spec.target.exposure, roles.id, study.structure.time, study.settings.by)
+    taken = {*spec.formula.target.columns, *spec.formula.predictors, *filter(None, reserved)}
     if not (free := [name for name in table.columns if name not in taken]):
         return []
     chosen = choose_predictors(table, spec.formula.target.columns[0], taken, _groups(study))

@@ -103,17 +103,19 @@ def _over_time(timeline: Timeline, names: list[str], limits: Thresholds) -> Iter
     """The first half against the last half, the last quarter and the last period, the clearest first."""
     count = timeline.count
     starts, earlier = sorted({count // 2, count - max(count // 4, 1), count - 1}), timeline.between(0, count // 2)
-    last = timeline.between(count - 1, count)
 
     def since(start: int) -> Shift:
-        return compare(earlier, timeline.between(start, count), names, limits, tries=len(starts))
+        shift = compare(earlier, timeline.between(start, count), names, limits, tries=len(starts))
+        return replace(shift, since=timeline.periods[start].name)
 
-    shifts = {start: replace(since(start), since=timeline.periods[start].name) for start in starts}
+    def is_worse_than_the_last(start: int) -> bool:
+        last, spell = timeline.between(count - 1, count), timeline.between(start, count - 1)
+        return fails(compare(last, spell, [], limits), limits)
+
+    shifts = {start: since(start) for start in starts}
     if not (fails(shifts[count - 1], limits) or is_in_doubt(shifts[count - 1], limits)):
         for start in starts[:-1]:
-            if fails(shifts[start], limits) and fails(
-                compare(last, timeline.between(start, count - 1), [], limits), limits
-            ):
+            if fails(shifts[start], limits) and is_worse_than_the_last(start):
                 shifts[start] = replace(shifts[start], recovered=timeline.periods[-1].name)
     yield from sorted(shifts.values(), key=lambda shift: min(shift.error_p, shift.level.p, shift.link_p))
 

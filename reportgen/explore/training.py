@@ -40,13 +40,13 @@ class Training:
         self.response = sample.response.take(rows)
         self.final = len(rows) == len(sample)
         self.tolerance = _FINE if self.final else _ROUGH
-        self.centred_y = self.weighted(self.response.y - self.response.at_rate(self.response.rate))
+        self.centred_y = self.response.evened(self.response.y - self.response.at_rate(self.response.rate))
         self.columns = np.arange(sample.spec.first_slope, sample.spec.width)
         self.unscaled = sample.x[:, sample.spec.first_slope :]
         x = self.unscaled.T.take(rows, axis=1).T
         self.mean = self.centre_of(x)
         x -= self.mean
-        x = self.weighted(x)
+        x = self.response.evened(x)
         spread = np.sqrt(np.einsum("ij,ij->j", x, x) / len(rows))
         self.sd = np.where(spread > 1e-9, spread, np.inf)
         x /= self.sd
@@ -61,10 +61,6 @@ class Training:
 
     def centre_of(self, columns: np.ndarray) -> np.ndarray:
         return np.average(columns, axis=0, weights=self.response.weights)
-
-    def weighted(self, values: np.ndarray) -> np.ndarray:
-        roots = self.response.root_weights
-        return values if roots is None else (values.T * (roots / np.sqrt(self.response.mean_weight))).T
 
     @cached_property
     def gram(self) -> np.ndarray:

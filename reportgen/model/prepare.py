@@ -1,6 +1,7 @@
 """From a table and the options to the design of one model: which columns, which rows, and why not the others."""
 
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -41,6 +42,12 @@ class TestTable:
     rows_skipped: int
     rows_unseen: int = 0  # those of them that have an unseen level
     unseen_columns: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, complete: Table, rows_read: int, spec: ModelSpec, codings: list[Coding]) -> Self:
+        """Of the complete rows, those that have no level new to the codings."""
+        table, unseen = _with_known_levels(complete, codings, spec.blanks_are_levels)
+        return cls(table, spec.target.response(table), rows_read - len(table), len(complete) - len(table), unseen)
 
 
 @dataclass(frozen=True)
@@ -181,16 +188,14 @@ def _test_table(frame: object, design: Design, settings: Settings, changes: Chan
         if settings.by:
             whole = in_same_segments(whole, design.table, settings.by)
         complete = _with_outcomes(with_changes(whole, changes, roles), spec)
-        table, unseen = with_known_levels(complete, list(spec.codings.values()), spec.blanks_are_levels)
-        spec.encode(table)  # so that a value the formula can't take is refused here, with its cause
-        return TestTable(
-            table, spec.target.response(table), len(whole) - len(table), len(complete) - len(table), unseen
-        )
+        test = TestTable.of(complete, len(whole), spec, list(spec.codings.values()))
+        spec.encode(test.table)  # so that a value the formula can't take is refused here, with its cause
+        return test
     except ReportgenError as error:
         raise ReportgenError("test-table-unusable", cause=error) from None
 
 
-def with_known_levels(table: Table, codings: list[Coding], blanks_are_levels: bool) -> tuple[Table, list[str]]:
+def _with_known_levels(table: Table, codings: list[Coding], blanks_are_levels: bool) -> tuple[Table, list[str]]:
     """A test table's rows that have no level new to the codings, and the columns in which the others have one."""
     categories = {coding.factor.columns[0]: coding for coding in codings if isinstance(coding, CategoryCoding)}
     filled = {name: blank_as_level(table.columns[name]) for name in categories if blanks_are_levels}

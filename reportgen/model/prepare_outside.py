@@ -20,7 +20,6 @@ from reportgen.model.prepare import (
     choose_formula,
     complete_rows,
     in_same_segments,
-    with_known_levels,
     with_roles,
 )
 from reportgen.model.rows import usable_rows
@@ -229,15 +228,13 @@ def _test_rows(
         complete = complete.take(np.flatnonzero(~np.isnan(spec.target.values(complete))))
         # A Pipeline has its own rule for a new level. The columns of 0 and 1 that reportgen makes have none.
         encoded = [spec.codings[Factor.of(n)] for n in _labels_to_encode(model, design.table, used) if n in spec.kinds]
-        table, unseen = with_known_levels(complete, encoded, blanks_are_levels=True)
-        x = _frame_of(theirs, table, used, settings).set_axis([estimator.labels[name] for name in used], axis=1)
+        test = TestTable.of(complete, len(whole), spec, encoded)
+        x = _frame_of(theirs, test.table, used, settings).set_axis([estimator.labels[name] for name in used], axis=1)
         unused = estimator.x.drop(columns=x.columns).iloc[np.zeros(len(x), dtype=int)]
         x = pd.concat([each.reset_index(drop=True) for each in (x, unused)], axis=1)[estimator.x.columns].set_axis(
             x.index
         )
         estimator.whole(x)  # so that what it can't take is refused here
-        return TestTable(
-            table, spec.target.response(table), len(whole) - len(table), len(complete) - len(table), unseen
-        ), x
+        return test, x
     except ReportgenError as error:
         raise ReportgenError("test-table-unusable", cause=error) from None

@@ -43,6 +43,11 @@ class Response:
         """Values of shape (rows,) or (rows, k), such as losses, each row times its weight."""
         return values if self.weights is None else (values.T * self.weights[rows]).T
 
+    def evened(self, values: np.ndarray) -> np.ndarray:
+        """Errors or columns, each row as it would be at the average weight."""
+        roots = self.root_weights
+        return values if roots is None else (values.T * (roots / np.sqrt(self.mean_weight))).T
+
     def mean(self, values: np.ndarray) -> float:
         return float(values.mean() if self.weights is None else values @ self.weights / self.weights.sum())
 

@@ -84,9 +84,7 @@ class Predictions:
 
     @cached_property
     def even_errors(self) -> np.ndarray:
-        """Each as it would be in a row of average weight."""
-        roots = self.response.root_weights
-        return self.errors if roots is None else self.errors * roots / np.sqrt(self.response.mean_weight)
+        return self.response.evened(self.errors)
 
     @property
     def bias(self) -> Estimate:

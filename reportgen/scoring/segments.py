@@ -162,15 +162,15 @@ class _Split:
         p, tests = self.errors.p, _TESTS_A_SEGMENT * tried
         (ratio, larger), (excess, beyond) = self._larger, self._excess
         observed, squares = self._weighted_means(p.y), self._weighted_means(p.errors**2)
-        predicted, recalibrated = self._weighted_means(p.means), self._weighted_means(p.y + self.errors.recalibrated)
+        predicted = self._weighted_means(p.means)
+        # Chances that are all off by one factor have their odds off by many, so a segment must be off beyond that too.
+        recalibrated = self._weighted_means(p.y + self.errors.recalibrated) if p.family.two_outcomes else None
 
         def level(means: tuple[np.ndarray, np.ndarray], k: int) -> Level:
             sizes = (self.rows[k], len(p) - self.rows[k])
             own, others = (Means(means[side][k], observed[side][k], sizes[side]) for side in (0, 1))
             leaning_p = min(2 * adjusted(self._leaning[k], k), 1)
             return level_between(own, others, p.family, np.sqrt(squares[1][k]), leaning_p)
-
-        is_uneven = p.family.two_outcomes  # chances that are all off by one factor have their odds off by many
 
         def adjusted(t: float, k: int) -> float:
             return float(min(tests * special.stdtr(self.rows[k] - 1, -t), 1))
@@ -192,7 +192,7 @@ class _Split:
                 excess_ratio=excess[k],
                 error_p=adjusted(larger[k], k),
                 excess_p=adjusted(min(larger[k], beyond[k]), k),
-                level=replace(own, size=np.fmin(own.size, level(recalibrated, k).size)) if is_uneven else own,
+                level=replace(own, size=np.fmin(own.size, level(recalibrated, k).size)) if recalibrated else own,
             )
 
     def _bounds(self, k: int) -> tuple[str | None, float | None, float | None]:

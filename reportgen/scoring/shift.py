@@ -44,7 +44,8 @@ def compare(
     new_bias = new_bias._replace(se=max(new_bias.se, _usual_spread(expected, new) / np.sqrt(len(new))))
     typical, is_further_off = np.sqrt(np.mean(expected.even_errors**2)), abs(new_bias.value) > abs(old_bias.value)
     level_p = chance_of_rise(old_bias, new_bias, sides=2) if is_further_off else 1.0
-    level = level_between(Means.of(new), Means.of(expected), new.family, typical, level_p)
+    usual, expected_skill = Means.of(expected), skill_of(expected)
+    level = level_between(Means.of(new), usual, new.family, typical, level_p)
     old_link, new_link = link_of(expected), link_of(new)
     new_link = new_link._replace(se=np.fmax(new_link.se, _usual_link_se(expected, new, old_link)))
     had_signal = bool(old_link.value > 3 * old_link.se)
@@ -56,15 +57,15 @@ def compare(
         chance_score=new.family.chance_score,
         rows=len(new),
         skill=skill_of(new),
-        expected_skill=skill_of(expected),
-        had_signal=had_signal and not skill_of(expected) <= 0,
+        expected_skill=expected_skill,
+        had_signal=had_signal and not expected_skill <= 0,
         error_ratio=ratio,
         error_p=chance_of_rise(old_loss, new_loss),
         level=level,
         link_kept=link_kept,
         link_p=link_p,
-        usual_predicted=Means.of(expected).predicted,
-        usual_observed=Means.of(expected).observed,
+        usual_predicted=usual.predicted,
+        usual_observed=usual.observed,
     )
     if not (fails(shift, limits) or _is_weaker(shift, limits)):
         return shift

@@ -16,7 +16,7 @@ def polynomial(training: Training, degrees: np.ndarray, numeric: np.ndarray, mos
     unit = 2 * (curved - low) / np.where(high > low, high - low, 1) - 1
     powers = np.polynomial.legendre.legvander(unit, int(degrees[-1]))[..., 2:].swapaxes(1, 2).reshape(len(unit), -1)
     powers = powers - training.centre_of(powers[rows])
-    x = np.hstack([training.x, training.weighted(powers[rows])])
+    x = np.hstack([training.x, training.response.evened(powers[rows])])
 
     def gram() -> np.ndarray:
         border = x.T @ x[:, width:]

@@ -29,7 +29,7 @@ def _grow(training: Training, most_columns: int | None, seed: int, **limits: Any
     with config_context(skip_parameter_validation=True):
         model = DecisionTreeRegressor(random_state=seed, **limits)
         y = (response.per_exposure - response.rate) / unit
-        weights = response.exposure if response.weights is None else response.weights / response.mean_weight
+        weights = response.exposure if response.weights is None else response.relative_weights
         model.fit(np.asfortranarray(x[training.rows]), y, weights, check_input=False)
     tree = model.tree_
     rates = tree.value[:, 0, 0] * unit + response.rate

@@ -159,7 +159,7 @@ class Complexity(Measurement):
 
     conclusion: Conclusion = "unknown"  # settled once every check has been judged
     best_degree: int | None
-    best_leaves: int | None  # None for an estimator, whose only rival is the plain regression
+    best_leaves: int | None
     best_terms: int
     enough_terms: int
     terms: int
@@ -181,6 +181,11 @@ class Complexity(Measurement):
     def largest_optimism(self) -> float:
         """A rival that is worse than guessing has no score to flatter."""
         return max((row.optimism or 0 for row in self.models if is_known(row.optimism) and row.cv_score > 0), default=0)
+
+    @property
+    def of_estimator(self) -> bool:
+        """Its only rival is the plain regression, so no tree was grown."""
+        return self.best_leaves is None
 
 
 Worthiness = Literal["useful", "related", "redundant", "useless", "unrelated"]
