@@ -22,7 +22,7 @@ from reportgen.scoring.metrics import measure_metrics
 from reportgen.scoring.periods import Timeline, time_label
 from reportgen.scoring.predictions import Predictions
 from reportgen.scoring.segments import worst_segments
-from reportgen.scoring.shift import compare, fails, is_in_doubt, lost_most
+from reportgen.scoring.shift import compare, fails, is_in_doubt, is_less_accurate, lost_most
 from reportgen.study import Access, Study
 from reportgen.thresholds import Thresholds
 
@@ -118,6 +118,18 @@ def _over_time(timeline: Timeline, names: list[str], limits: Thresholds) -> Iter
             if fails(shifts[start], limits) and is_worse_than_the_last(start):
                 shifts[start] = replace(shifts[start], recovered=timeline.periods[-1].name)
     yield from sorted(shifts.values(), key=lambda shift: min(shift.error_p, shift.level.p, shift.link_p))
+    if not any(fails(shift, limits) for shift in shifts.values()):
+        yield from _worst_period(timeline, names, limits)
+
+
+def _worst_period(timeline: Timeline, names: list[str], limits: Thresholds) -> Iterator[Shift]:
+    """A short spell is lost in a half, and an early one spoils the comparison. Levels wander, so they don't count."""
+    place = int(np.nan_to_num([period.score for period in timeline.periods], nan=np.inf).argmin())
+    worst, last = timeline.periods[place], timeline.periods[-1]
+    shift = compare(timeline.without(place), timeline.between(place, place + 1), names, limits, tries=timeline.count)
+    if is_less_accurate(shift, limits):
+        is_over = (last.score - worst.score) > limits.clear_errors * np.hypot(last.score_se, worst.score_se)
+        yield replace(shift, since=worst.name, until=worst.last, recovered=last.name if is_over else None)
 
 
 def judge(m: Scoring, limits: Thresholds) -> Judgement:
@@ -128,7 +140,10 @@ def judge(m: Scoring, limits: Thresholds) -> Judgement:
     if (m.is_new or not m.own_fit) and not m.has_enough_rows(limits):
         yield remark("few-rows")
     if m.shift and not failure and m.is_new and not m.has_copies(limits):
-        yield remark("inconclusive" if is_in_doubt(m.shift, limits) else "holds")
+        if is_in_doubt(m.shift, limits):
+            yield remark("inconclusive")
+        else:
+            yield remark("easier" if m.is_flattered(limits) else "holds")
     yield remark("numbers" if m.form == "numbers" else "ranking")
     if m.form in ("ranks", "calls"):
         yield remark("ranks" if m.form == "ranks" else "calls")
@@ -148,6 +163,7 @@ def _failure(m: Scoring, limits: Thresholds) -> Finding | None:
     facts = NewRows(
         scored=m.scored,
         since=shift.since,
+        until=shift.until,
         expected=shift.expected_score,
         score=shift.score,
         error_factor=np.sqrt(shift.error_ratio)

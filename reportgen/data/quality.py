@@ -85,7 +85,9 @@ def shared_rows(known: list[Column], new: list[Column]) -> tuple[float, float]:
 
 
 def _by_label(column: Column) -> Column:
-    """Two tables number their levels differently."""
+    """Two tables number their levels differently, and one may hold its numbers in single precision."""
+    if column.kind == "numeric":
+        return Column(column.name, "numeric", column.values.astype(np.float32).astype(float))
     if not column.levels:
         return column
     hashes = pd.util.hash_array(np.array([*column.levels, ""], dtype=object)).view(np.int64)

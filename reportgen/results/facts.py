@@ -50,6 +50,7 @@ class ScoreGap(Facts):
 class NewRows(Facts):
     scored: str  # which rows: see ScoredRows
     since: str | None = None  # where they are the later ones, their first time
+    until: str | None = None  # where they are one period, set against all the others
     expected: Number
     score: Number
     error_factor: OptionalNumber = None

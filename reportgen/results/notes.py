@@ -8,7 +8,9 @@ from reportgen.results.registry import FINDINGS, SEVERITIES, FindingCode, Findin
 
 # Remarks that keep a check from showing as passed. Some say that a flaw is large but unproven, and some that it is
 # another finding's doing.
-UNPROVEN = ("inconclusive", "weak-evidence", "weak", "unmeasured", "outermost", "related-rows", "drowned", "few-rows")
+UNPROVEN = (
+    "inconclusive", "weak-evidence", "weak", "unmeasured", "outermost", "related-rows", "drowned", "few-rows", "easier",
+)  # fmt: skip
 NOT_JUDGED = ("no-order",)
 # Remarks that any of several checks may make, on taking a second look.
 ON_A_SECOND_LOOK = ("stray-rows", "behind-rows", "behind-shape", "related-rows", "drowned")

@@ -51,6 +51,9 @@ class Timeline:
     def between(self, first: int, stop: int) -> Predictions:
         return self.predictions.take(np.flatnonzero((self._period >= first) & (self._period < stop)))
 
+    def without(self, period: int) -> Predictions:
+        return self.predictions.take(np.flatnonzero(self._period != period))
+
     @cached_property
     def periods(self) -> list[Period]:
         return [self._row(np.flatnonzero(self._period == k)) for k in range(self.count)]

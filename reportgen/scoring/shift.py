@@ -48,6 +48,8 @@ def compare(
     level = level_between(Means.of(new), usual, new.family, typical, level_p)
     old_link, new_link = link_of(expected), link_of(new)
     new_link = new_link._replace(se=np.fmax(new_link.se, _usual_link_se(expected, new, old_link)))
+    if not np.ptp(new.means) and not new.family.two_outcomes:  # as with an AUC of a half, no link is left
+        new_link = Estimate(0, old_link.se * np.sqrt(len(expected) / len(new)))
     had_signal = bool(old_link.value > 3 * old_link.se)
     link_kept = new_link.value / old_link.value if had_signal else np.nan
     link_p = chance_of_rise(old_link._replace(value=-old_link.value), new_link._replace(value=-new_link.value))
@@ -61,6 +63,7 @@ def compare(
         had_signal=had_signal and not expected_skill <= 0,
         error_ratio=ratio,
         error_p=chance_of_rise(old_loss, new_loss),
+        better_p=chance_of_rise(new_loss, old_loss),
         level=level,
         link_kept=link_kept,
         link_p=link_p,
@@ -114,13 +117,16 @@ def _loss_ratio(expected: Predictions, new: Predictions) -> tuple[float, Estimat
 
 
 def fails(shift: Shift, limits: Thresholds) -> bool:
-    evidence = limits.new_data_evidence
     return (
-        (shift.error_ratio >= limits.new_error_ratio and shift.error_p < evidence)
-        or (shift.level.matters(limits) and shift.level.p < evidence)
-        or _link_fell(shift, limits)
+        is_less_accurate(shift, limits)
+        or (shift.level.matters(limits) and shift.level.p < limits.new_data_evidence)
         or (_is_weaker(shift, limits) and (shift.skill <= 0 or shift.is_displaced))
     )
+
+
+def is_less_accurate(shift: Shift, limits: Thresholds) -> bool:
+    errors_grew = shift.error_ratio >= limits.new_error_ratio and shift.error_p < limits.new_data_evidence
+    return errors_grew or _link_fell(shift, limits)
 
 
 def _is_weaker(shift: Shift, limits: Thresholds) -> bool:

@@ -271,6 +271,7 @@ CASES = [
     ("scoring", shifted(level=OFF_LEVEL, cause="predictors"), ("fails-on-new-data", "warning", "predictors")),
     ("scoring", shifted(error_ratio=1.4, error_p=1e-9), "holds"),
     ("scoring", shifted(error_ratio=2.5, error_p=0.05), "inconclusive"),
+    ("scoring", shifted(error_ratio=0.3, better_p=1e-9), "easier"),
     ("scoring", shifted() | {"scored": "given"}, "steady"),
     ("scoring", {"scored": "test", "rows_unseen": 40}, ("fails-on-new-data", "warning", "unseen")),
     ("scoring", {"scored": "test", "rows_incomplete": 99}, ("fails-on-new-data", "warning", "incomplete")),

@@ -185,3 +185,15 @@ def test_chances_that_are_all_halved_are_off_in_no_one_segment(scored):
     audit = of_chances(scored.assign(p=scored.p / 2, risk=scored.p.rank()))
     assert "miscalibration" in warned(audit)
     assert "weak-segment" not in warned(audit)
+
+
+def test_a_short_early_spell_is_named(scored):
+    scored.loc[1000:1499, "guess"] = 100 - scored.guess
+    found = finding(of_numbers(scored), "fails-on-new-data")
+    assert (found.variant, found.params.since, found.params.until) == ("past", "2025-02-20", "2025-03-16")
+
+
+def test_an_early_outage_does_not_hide_a_current_one(scored):
+    scored.loc[(scored.index < 1500) | (scored.index >= 5500), "guess"] = 50
+    audit = of_numbers(scored)
+    assert (finding(audit, "fails-on-new-data").params.recovered, audit.verdicts.predictions) == (None, "unreliable")

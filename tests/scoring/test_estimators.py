@@ -193,3 +193,15 @@ def test_an_estimator_that_names_its_categories_gets_the_users_frame():
     audit = reportgen.audit(frame, formula="y ~ a + kind", model=model)
     own = model.fit(frame[["a", "kind"]], frame.y).score(frame[["a", "kind"]], frame.y)
     assert metrics(audit, "overfit")["train_score"] == pytest.approx(own)
+
+
+def test_a_test_table_of_the_same_subjects_does_not_overrule_folds_by_subject():
+    rng, subject = np.random.default_rng(0), np.repeat(np.arange(30), 12)
+    frame = pd.DataFrame({"subject": subject, "trait": rng.normal(size=30)[subject], "x": rng.normal(size=360)})
+    frame["y"] = rng.normal(0, 3, 30)[subject] + rng.normal(size=360)
+    fitted, tested = frame[frame.index % 3 > 0], frame[frame.index % 3 == 0]
+    audit = reportgen.audit(
+        fitted, formula="y ~ trait + x", group="subject", test=tested, model=RandomForestRegressor(10)
+    )
+    assert metrics(audit, "scoring")["r2"] > 0.7
+    assert audit.verdicts.predictions == "unreliable"

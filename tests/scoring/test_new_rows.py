@@ -187,3 +187,9 @@ def test_a_next_step_does_not_end_a_failure_by_grouping_the_rows():
     assert "fails-on-new-data" in warned(audit)
     assert audit.next_step.settings["group"] == "shop"
     assert "fails-on-new-data" not in audit.next_step.removes
+
+
+def test_copies_in_single_precision_are_still_copies():
+    fitted = weak(np.random.default_rng(0), 300)
+    audit = reportgen.audit(fitted, "y", test=fitted.head(100).astype("float32"))
+    assert finding(audit, "fails-on-new-data").variant == "copies"

@@ -63,6 +63,7 @@ class Shift(Record):
     """Some new rows against the rows that set the expectation."""
 
     since: str | None = None  # where the new rows are the later ones, their first time
+    until: str | None = None  # where they are one period, set against all the others
     expected_score: Number
     score: Number
     chance_score: float
@@ -72,6 +73,7 @@ class Shift(Record):
     had_signal: bool
     error_ratio: Number  # of the mean losses
     error_p: Number
+    better_p: Number = 1  # of a fall in the mean loss
     level: Level
     link_kept: Number  # the share of the calibration slope, or of the AUC's lead over a half
     link_p: Number
@@ -173,9 +175,17 @@ class Scoring(Metrics, Measurement):
         noise = math.sqrt(2 * max(usual * (1 - usual), 1 / self.rows) / self.rows)
         return excess >= max(limits.duplicate_share, limits.duplicate_errors * noise)
 
+    def is_flattered(self, limits: Thresholds) -> bool:
+        """New rows that are far easier than held-out ones are probably not new, as when they share their groups."""
+        if (shift := self.shift) is None or self.has_copies(limits):
+            return self.has_copies(limits)
+        return shift.error_ratio * limits.new_error_ratio <= 1 and shift.better_p < limits.new_data_evidence
+
     def decides(self, limits: Thresholds) -> bool:
         """Whether the verdict on predictions rests on this score, and not on cross-validation's."""
-        return self.scored == "given" or (self.is_new and self.has_enough_rows(limits) and not self.has_copies(limits))
+        return self.scored == "given" or (
+            self.is_new and self.has_enough_rows(limits) and not self.is_flattered(limits)
+        )
 
     @property
     def beats_baseline(self) -> bool:
