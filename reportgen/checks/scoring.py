@@ -22,13 +22,15 @@ from reportgen.scoring.metrics import measure_metrics
 from reportgen.scoring.periods import Timeline, time_label
 from reportgen.scoring.predictions import Predictions
 from reportgen.scoring.segments import worst_segments
-from reportgen.scoring.shift import compare, fails, is_in_doubt, is_less_accurate, lost_most
+from reportgen.scoring.shift import compare, fails, is_in_doubt, lost_most
+from reportgen.scoring.spells import over_time
 from reportgen.study import Access, Study
 from reportgen.thresholds import Thresholds
 
 
 def measure(study: Study) -> Scoring:
     p, scored, own_fit = unseen.judged(study), unseen.scored_rows(study), study.access == Access.COEFFICIENTS
+    distinct = p  # a copy of a row is no further evidence of a shift or of a weak segment
     m = Scoring(
         **vars(measure_metrics(p, study.settings.alpha)), scored=scored, own_fit=own_fit, alpha=study.settings.alpha
     )
@@ -37,15 +39,19 @@ def measure(study: Study) -> Scoring:
         m = replace(m, rows_incomplete=incomplete, rows_unseen=test.rows_unseen, unseen_columns=test.unseen_columns)
         m = replace(m, usual_incomplete_share=1 - len(study.design) / study.inputs.summary.rows_read)
         copied, usual = unseen.copied_shares(study)
+        repeats = unseen.needless_repeats(study)
+        m = replace(m, repeated_share=len(repeats) / len(p), known_group_share=unseen.known_group_share(study))
+        if 0 < len(repeats) < len(p) - 2:
+            distinct = p.take(np.delete(np.arange(len(p)), repeats))
         constant = [n for n in predictors_of(study) if n in test.table.columns and _is_constant(test.table.columns[n])]
         m = replace(m, copied_share=copied, usual_copied_share=usual, constant_columns=constant)
     timeline = Timeline.of(p, study.structure.time) if study.is_reported else None
-    shifts = list(_shifts(study, p, timeline))
+    shifts = list(_shifts(study, distinct, timeline))
     m = replace(m, shift=next((s for s in shifts if fails(s, study.settings.thresholds)), next(iter(shifts), None)))
     m = replace(m, held_earlier=any(shift.since and shift.had_signal for shift in shifts))
     if study.is_reported or m.is_new:
         names = [name for name in _segment_columns(study) if name in p.table.columns]
-        segments, tried = worst_segments(p, names, [*study.roles.codes, *study.spec.categories, *_groups(study)])
+        segments, tried = worst_segments(distinct, names, [*study.roles.codes, *study.spec.categories, *_groups(study)])
         m = replace(m, segments=segments, segments_tried=tried)
     if not study.is_reported:
         return m
@@ -82,7 +88,7 @@ def _segment_columns(study: Study) -> list[str]:
 def _shifts(study: Study, p: Predictions, timeline: Timeline | None) -> Iterator[Shift]:
     limits, names = study.settings.thresholds, predictors_of(study)
     if study.access == Access.PREDICTIONS:
-        yield from _over_time(timeline, names, limits) if timeline else ()
+        yield from over_time(timeline, names, limits) if timeline else ()
         return
     try:
         if reference := unseen.expected(study):
@@ -99,39 +105,6 @@ def _shifts(study: Study, p: Predictions, timeline: Timeline | None) -> Iterator
         return
 
 
-def _over_time(timeline: Timeline, names: list[str], limits: Thresholds) -> Iterator[Shift]:
-    """The first half against the last half, the last quarter and the last period, the clearest first."""
-    count = timeline.count
-    starts, earlier = sorted({count // 2, count - max(count // 4, 1), count - 1}), timeline.between(0, count // 2)
-
-    def since(start: int) -> Shift:
-        shift = compare(earlier, timeline.between(start, count), names, limits, tries=len(starts))
-        return replace(shift, since=timeline.periods[start].name)
-
-    def is_worse_than_the_last(start: int) -> bool:
-        last, spell = timeline.between(count - 1, count), timeline.between(start, count - 1)
-        return fails(compare(last, spell, [], limits), limits)
-
-    shifts = {start: since(start) for start in starts}
-    if not (fails(shifts[count - 1], limits) or is_in_doubt(shifts[count - 1], limits)):
-        for start in starts[:-1]:
-            if fails(shifts[start], limits) and is_worse_than_the_last(start):
-                shifts[start] = replace(shifts[start], recovered=timeline.periods[-1].name)
-    yield from sorted(shifts.values(), key=lambda shift: min(shift.error_p, shift.level.p, shift.link_p))
-    if not any(fails(shift, limits) for shift in shifts.values()):
-        yield from _worst_period(timeline, names, limits)
-
-
-def _worst_period(timeline: Timeline, names: list[str], limits: Thresholds) -> Iterator[Shift]:
-    """A short spell is lost in a half, and an early one spoils the comparison. Levels wander, so they don't count."""
-    place = int(np.nan_to_num([period.score for period in timeline.periods], nan=np.inf).argmin())
-    worst, last = timeline.periods[place], timeline.periods[-1]
-    shift = compare(timeline.without(place), timeline.between(place, place + 1), names, limits, tries=timeline.count)
-    if is_less_accurate(shift, limits):
-        is_over = (last.score - worst.score) > limits.clear_errors * np.hypot(last.score_se, worst.score_se)
-        yield replace(shift, since=worst.name, until=worst.last, recovered=last.name if is_over else None)
-
-
 def judge(m: Scoring, limits: Thresholds) -> Judgement:
     failure = _failure(m, limits)
     findings = [failure, _unscored(m, limits), _weak_segment(m, limits)]
@@ -139,11 +112,13 @@ def judge(m: Scoring, limits: Thresholds) -> Judgement:
     yield from filter(None, findings)
     if (m.is_new or not m.own_fit) and not m.has_enough_rows(limits):
         yield remark("few-rows")
-    if m.shift and not failure and m.is_new and not m.has_copies(limits):
+    if m.shift and not failure and m.is_new and not (m.has_copies(limits) or m.repeated_share):
         if is_in_doubt(m.shift, limits):
             yield remark("inconclusive")
+        elif m.has_known_groups(limits):
+            yield remark("known-groups")
         else:
-            yield remark("easier" if m.is_flattered(limits) else "holds")
+            yield remark("easier" if m.is_far_easier(limits) else "holds")
     yield remark("numbers" if m.form == "numbers" else "ranking")
     if m.form in ("ranks", "calls"):
         yield remark("ranks" if m.form == "ranks" else "calls")
@@ -187,13 +162,15 @@ def _failure(m: Scoring, limits: Thresholds) -> Finding | None:
 
 
 def _unscored(m: Scoring, limits: Thresholds) -> Finding | None:
-    """Test rows that the score says nothing of: copies, a new level, or more blanks than the fitted table has."""
+    """Test rows that the score says nothing of: copies, repeats, a new level, or unusually many blanks."""
     unseen, incomplete = (
         count / (m.rows + m.rows_unseen + m.rows_incomplete) for count in (m.rows_unseen, m.rows_incomplete)
     )
     facts = NewRows(scored=m.scored, expected=np.nan, score=m.score)
     if m.has_copies(limits):
         return Finding("fails-on-new-data", "warning", [], replace(facts, unscored_share=m.copied_share), "copies")
+    if m.repeated_share:
+        return Finding("fails-on-new-data", "warning", [], replace(facts, unscored_share=m.repeated_share), "repeats")
     if unseen >= limits.missing_share:
         return Finding(
             "fails-on-new-data", "warning", m.unseen_columns, replace(facts, unscored_share=unseen), "unseen"

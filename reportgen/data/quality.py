@@ -80,8 +80,22 @@ def repeated_rows(columns: list[Column]) -> tuple[np.ndarray, float]:
 
 def shared_rows(known: list[Column], new: list[Column]) -> tuple[float, float]:
     """The share of the new rows that equal a known one; and, for what chance gives, that of the known rows."""
-    own, theirs = (_row_hashes(list(map(_by_label, each)), len(each[0].values)) for each in (known, new))
+    own, theirs = row_hashes(known), row_hashes(new)
     return float(pd.Series(theirs).isin(own).mean()), float(pd.Series(own).duplicated(keep=False).mean())
+
+
+def repeats_among(known: list[Column], new: list[Column]) -> tuple[np.ndarray, float]:
+    """The new rows that repeat an earlier new one, and at most how many chance gives, by how often known rows match."""
+    own, theirs = row_hashes(known), row_hashes(new)
+    pairs, new_pairs = (len(each) * (len(each) - 1) / 2 for each in (own, theirs))
+    # No match among so many pairs still leaves room for a few.
+    chance = (_match_chance(own) + 3 / pairs) * new_pairs
+    return np.flatnonzero(pd.Series(theirs).duplicated().to_numpy()), chance
+
+
+def row_hashes(columns: list[Column]) -> np.ndarray:
+    """One for each row, which is the same in any table that holds the row."""
+    return _row_hashes(list(map(_by_label, columns)), len(columns[0].values))
 
 
 def _by_label(column: Column) -> Column:

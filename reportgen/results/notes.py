@@ -10,6 +10,7 @@ from reportgen.results.registry import FINDINGS, SEVERITIES, FindingCode, Findin
 # another finding's doing.
 UNPROVEN = (
     "inconclusive", "weak-evidence", "weak", "unmeasured", "outermost", "related-rows", "drowned", "few-rows", "easier",
+    "known-groups",
 )  # fmt: skip
 NOT_JUDGED = ("no-order",)
 # Remarks that any of several checks may make, on taking a second look.

@@ -122,7 +122,7 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     ),
     "fails-on-new-data": FindingKind(
         facts=facts.NewRows,
-        variants=("predictors", "level", "relationship", "past", "unseen", "incomplete", "copies"),
+        variants=("predictors", "level", "relationship", "past", "unseen", "incomplete", "copies", "repeats"),
         predictions="full",
         brings=("miscalibration", "weak-segment"),
         cause_rank=8,

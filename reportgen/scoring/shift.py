@@ -23,6 +23,7 @@ _MOVED = 0.2  # the share of the rows that would have to change bins
 _DISPLACED = 0.6
 _BEARING = 0.1  # a predictor's correlation with the predictions or their errors, under which its move is no cause
 _EXPLAINED = 0.5
+_HIGHEST_GINI = 0.99
 _LEFT_BY_THE_LEVEL = 0.2  # of the added loss
 
 
@@ -52,7 +53,7 @@ def compare(
         new_link = Estimate(0, old_link.se * np.sqrt(len(expected) / len(new)))
     had_signal = bool(old_link.value > 3 * old_link.se)
     link_kept = new_link.value / old_link.value if had_signal else np.nan
-    link_p = chance_of_rise(old_link._replace(value=-old_link.value), new_link._replace(value=-new_link.value))
+    link_p = chance_of_rise(_weakness(old_link, new.family.two_outcomes), _weakness(new_link, new.family.two_outcomes))
     shift = Shift(
         expected_score=score_of(expected).value,
         score=score_of(new).value,
@@ -83,6 +84,14 @@ def compare(
         moved_before=moves[0].before if moves else None,
         moved_after=moves[0].after if moves else None,
     )
+
+
+def _weakness(link: Estimate, two_outcomes: bool) -> Estimate:
+    """The link, negated. An AUC is put on Fisher's scale, since one that is high by luck also looks too certain."""
+    if not two_outcomes:
+        return Estimate(-link.value, link.se)
+    gini = np.clip(2 * link.value, -_HIGHEST_GINI, _HIGHEST_GINI)
+    return Estimate(-np.arctanh(gini), 2 * link.se / (1 - gini**2))
 
 
 def _usual_spread(expected: Predictions, new: Predictions) -> float:
@@ -196,13 +205,16 @@ def _move(old: Predictions, new: Predictions, name: str, level: float) -> _Move 
     counts = np.array([np.bincount(each, minlength=max(bins[0].max(), bins[1].max()) + 1) for each in bins])
     shares = counts / counts.sum(axis=1, keepdims=True)
     distance = np.abs(shares[1] - shares[0]).sum() / 2
-    if distance < _MOVED or _chance_of_counts(counts[:, counts.any(axis=0)]) >= level:
+    if _chance_of_counts(counts[:, counts.any(axis=0)]) >= level:
         return None
     harms = [np.bincount(each, _harm(p), counts.shape[1]) for each, p in zip(bins, (old, new), strict=True)]
     usual, added = _harm(old).mean(), _harm(new).mean() - _harm(old).mean()
     foreseen = shares[1] @ np.nan_to_num(np.where(counts[0] > 0, harms[0] / counts[0], harms[1] / counts[1]))
     is_harmless = added <= 2 * new.mean_of(_harm(new)).se
-    return _Move(name, *means, distance, bears, 0 if not bears else 1 if is_harmless else (foreseen - usual) / added)
+    explained = 0 if not bears else 1 if is_harmless else (foreseen - usual) / added
+    # A few rows far out of range move little, and may still do all the harm.
+    matters = distance >= _MOVED or (not is_harmless and explained >= _EXPLAINED)
+    return _Move(name, *means, distance, bears, explained) if matters else None
 
 
 def _bears_on(values: np.ndarray, other: np.ndarray) -> bool:

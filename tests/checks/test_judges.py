@@ -277,6 +277,8 @@ CASES = [
     ("scoring", {"scored": "test", "rows_incomplete": 99}, ("fails-on-new-data", "warning", "incomplete")),
     ("scoring", {"scored": "test", "copied_share": 0.5}, ("fails-on-new-data", "warning", "copies")),
     ("scoring", shifted(error_ratio=2, error_p=1e-9, recovered="2010"), ("fails-on-new-data", "warning", "past")),
+    ("scoring", {"scored": "test", "repeated_share": 0.5}, ("fails-on-new-data", "warning", "repeats")),
+    ("scoring", shifted() | {"known_group_share": 1}, "known-groups"),
     ("scoring", {"scored": "test", "rows_unseen": 4}, "skipped"),
     ("scoring", {"scored": "test", "constant_columns": ["a"]}, "constant"),
     ("scoring", {"scored": "test", "rows": 20}, "few-rows"),

@@ -197,3 +197,11 @@ def test_an_early_outage_does_not_hide_a_current_one(scored):
     scored.loc[(scored.index < 1500) | (scored.index >= 5500), "guess"] = 50
     audit = of_numbers(scored)
     assert (finding(audit, "fails-on-new-data").params.recovered, audit.verdicts.predictions) == (None, "unreliable")
+
+
+def test_one_gross_outlier_is_no_bad_spell():
+    rng = np.random.default_rng(0)
+    predicted = rng.normal(size=240)
+    frame = pd.DataFrame({"p": predicted, "y": predicted + 0.4 * rng.normal(size=240), "day": range(240)})
+    frame.loc[40, ["p", "y"]] = -9, 12
+    assert "fails-on-new-data" not in warned(reportgen.audit(frame, "y", predictions="p", time="day"))

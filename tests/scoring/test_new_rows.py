@@ -193,3 +193,34 @@ def test_copies_in_single_precision_are_still_copies():
     fitted = weak(np.random.default_rng(0), 300)
     audit = reportgen.audit(fitted, "y", test=fitted.head(100).astype("float32"))
     assert finding(audit, "fails-on-new-data").variant == "copies"
+
+
+def test_a_few_test_rows_repeated_many_times_prove_nothing():
+    audit = reportgen.audit(linear(), "y", test=pd.concat([linear(seed=1)[:8]] * 20))
+    assert (finding(audit, "fails-on-new-data").variant, audit.verdicts.predictions) == ("repeats", "caution")
+    assert warned(audit) == {"fails-on-new-data"}
+    assert prediction_score(audit.checks, audit.thresholds).scored == "folds"
+
+
+def test_rows_of_few_values_repeat_by_chance():
+    def coarse(rows, seed):
+        rng = np.random.default_rng(seed)
+        x = rng.integers(4, size=rows)
+        return pd.DataFrame({"x": x, "y": 1 * (x - 1.5 + rng.logistic(size=rows) > 0)})
+
+    assert metrics(reportgen.audit(coarse(200, 0), "y", test=coarse(2000, 1)), "scoring")["repeated_share"] == 0
+
+
+def test_test_rows_of_the_fitted_groups_do_not_decide():
+    fitted, tested = (linear(seed=seed).assign(firm=lambda frame: frame.index % 25) for seed in (0, 1))
+    shared = reportgen.audit(fitted, "y", group="firm", test=tested)
+    apart = reportgen.audit(fitted, "y", group="firm", test=tested.assign(firm=tested.firm + 25))
+    assert [prediction_score(a.checks, a.thresholds).scored for a in (shared, apart)] == ["folds", "test"]
+    assert "belong to groups that the model was fitted to" in prose(shared)
+
+
+def test_another_unit_in_a_few_test_rows_is_put_down_to_that_predictor():
+    tested = linear(seed=1)
+    tested.loc[tested.index % 8 == 0, "a"] *= 10
+    found = finding(reportgen.audit(linear(), "y", test=tested), "fails-on-new-data")
+    assert (found.variant, found.columns) == ("predictors", ["a"])

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.data.quality import shared_rows
+from reportgen.data.quality import repeats_among, shared_rows
+from reportgen.data.table import Column
 from reportgen.errors import ReportgenError
 from reportgen.model.validation.folds import holdout_rows
 from reportgen.results.measurements.scoring import ScoredRows
@@ -104,8 +105,8 @@ def on_test_table(study: Study) -> Predictions | None:
     return study.once("test table", make)
 
 
-def copied_shares(study: Study) -> tuple[float, float]:
-    """As `shared_rows`, for the test table. A column that only counts or marks the rows would hide every copy."""
+def _shared_columns(study: Study) -> tuple[list[Column], list[Column]]:
+    """Of the fitted rows and of the test table. A column that only counts or marks the rows would hide every copy."""
     assert study.inputs and study.inputs.test
     fitted, tested = study.design.table.columns, study.inputs.test.table.columns
     reasons = {column.name: column.reason.code for column in study.inputs.summary.columns if column.reason}
@@ -114,7 +115,34 @@ def copied_shares(study: Study) -> tuple[float, float]:
         for name, column in fitted.items()
         if name in tested and tested[name].kind == column.kind and reasons.get(name) not in ("row-counter", "constant")
     ]
-    return shared_rows([fitted[name] for name in names], [tested[name] for name in names]) if names else (0, 0)
+    return [fitted[name] for name in names], [tested[name] for name in names]
+
+
+def copied_shares(study: Study) -> tuple[float, float]:
+    """As `shared_rows`, for the test table."""
+    fitted, tested = _shared_columns(study)
+    return shared_rows(fitted, tested) if fitted else (0, 0)
+
+
+def needless_repeats(study: Study) -> np.ndarray:
+    """The test rows that repeat an earlier one, where they are many and far more than chance gives."""
+    (fitted, tested), limits, none = _shared_columns(study), study.settings.thresholds, np.empty(0, np.intp)
+    if not fitted:
+        return none
+    repeats, chance = repeats_among(fitted, tested)
+    is_clear = len(repeats) > limits.duplicate_ratio * chance + limits.duplicate_errors * np.sqrt(chance)
+    is_many = len(repeats) >= max(limits.duplicate_rows, limits.missing_share * len(tested[0].values))
+    return repeats if is_clear and is_many else none
+
+
+def known_group_share(study: Study) -> float:
+    """Of the test rows, where cross-validation asks how the model does on new groups."""
+    assert study.inputs and study.inputs.test
+    tables, name = (study.design.table, study.inputs.test.table), study.roles.group
+    if study.folds.kind != "grouped" or name not in tables[1].columns:
+        return 0
+    fitted, tested = ([table.columns[name].as_categorical()] for table in tables)
+    return shared_rows(fitted, tested)[0]
 
 
 def holdout(study: Study) -> Holdout | None:

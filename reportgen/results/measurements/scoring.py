@@ -146,6 +146,8 @@ class Scoring(Metrics, Measurement):
     unseen_columns: list[str] = field(default_factory=list)
     copied_share: float = 0  # of a test table's rows, which equal a fitted row
     usual_copied_share: float = 0  # of the fitted rows, which equal another
+    repeated_share: float = 0  # of a test table's rows, which repeat another of them; 0 unless far beyond chance
+    known_group_share: float = 0  # of them, which belong to a fitted group, where the folds keep groups apart
     constant_columns: list[str] = field(default_factory=list)  # predictors with one value in the whole test table
     shift: Shift | None = None
     held_earlier: bool = False  # whether the early rows alone show a link
@@ -175,17 +177,20 @@ class Scoring(Metrics, Measurement):
         noise = math.sqrt(2 * max(usual * (1 - usual), 1 / self.rows) / self.rows)
         return excess >= max(limits.duplicate_share, limits.duplicate_errors * noise)
 
-    def is_flattered(self, limits: Thresholds) -> bool:
-        """New rows that are far easier than held-out ones are probably not new, as when they share their groups."""
-        if (shift := self.shift) is None or self.has_copies(limits):
-            return self.has_copies(limits)
+    def has_known_groups(self, limits: Thresholds) -> bool:
+        return self.known_group_share >= limits.missing_share
+
+    def is_far_easier(self, limits: Thresholds) -> bool:
+        """New rows that are far easier than held-out ones are probably not new."""
+        if (shift := self.shift) is None:
+            return False
         return shift.error_ratio * limits.new_error_ratio <= 1 and shift.better_p < limits.new_data_evidence
 
     def decides(self, limits: Thresholds) -> bool:
         """Whether the verdict on predictions rests on this score, and not on cross-validation's."""
-        return self.scored == "given" or (
-            self.is_new and self.has_enough_rows(limits) and not self.is_flattered(limits)
-        )
+        is_unfair = self.has_copies(limits) or self.has_known_groups(limits) or self.repeated_share > 0
+        is_fair_test = self.is_new and self.has_enough_rows(limits) and not (is_unfair or self.is_far_easier(limits))
+        return self.scored == "given" or is_fair_test
 
     @property
     def beats_baseline(self) -> bool:
