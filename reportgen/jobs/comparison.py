@@ -8,8 +8,14 @@ from reportgen.jobs.names import slugs
 from reportgen.results import AuditRecord, CheckResult
 from reportgen.results.headline import prediction_score
 from reportgen.results.measurements.fit import Coefficient
-from reportgen.results.measurements.runs import EffectDifference, Segment, SegmentCoefficient, SegmentFinding, Segments
 from reportgen.results.measurements.scoring import Scoring
+from reportgen.results.measurements.segments import (
+    EffectDifference,
+    Segment,
+    SegmentCoefficient,
+    SegmentFinding,
+    Segments,
+)
 from reportgen.results.standing import concerns, faults, is_unreliable
 from reportgen.settings import Settings
 

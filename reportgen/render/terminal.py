@@ -19,8 +19,8 @@ from reportgen.render.wording import Wording, spans
 from reportgen.results import FINDING_CODES, QUESTIONS, AuditRecord
 from reportgen.results.measurements.advice import Mending
 from reportgen.results.measurements.prediction import Overfit
-from reportgen.results.measurements.runs import Segments
 from reportgen.results.measurements.scoring import Scoring
+from reportgen.results.measurements.segments import Segments
 from reportgen.thresholds import Thresholds
 
 _COLOURS = {"sound": "green", "caution": "yellow", "warning": "yellow", "unreliable": "red", "critical": "red"}

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from reportgen.errors import Phrase
 from reportgen.results import FINDINGS, QUESTIONS, SEVERITIES, AuditRecord, Severity
 from reportgen.results.headline import prediction_score
-from reportgen.results.measurements.runs import Changes, Segment, Segments
+from reportgen.results.measurements.runs import Changes
+from reportgen.results.measurements.segments import Segment, Segments
 
 _RUNS_REMEMBERED = 14
 _TIMES_TOLD = 2

@@ -14,8 +14,8 @@ from reportgen.render.compose.segments import named_for_segment, overview
 from reportgen.render.document import Block, Document, Paragraph
 from reportgen.render.options import Interface
 from reportgen.results import AuditRecord
-from reportgen.results.measurements.runs import Segments
 from reportgen.results.measurements.scoring import Scoring
+from reportgen.results.measurements.segments import Segments
 from reportgen.settings import Settings
 
 _OF_PREDICTIONS = ("scoring", "classification")

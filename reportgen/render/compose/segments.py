@@ -15,15 +15,15 @@ from reportgen.render.wording import joined
 from reportgen.results import Chart, Layer, Panel, Verdict, is_known
 from reportgen.results.headline import prediction_score
 from reportgen.results.measurements.fit import FitSummary
-from reportgen.results.measurements.runs import (
-    Changes,
+from reportgen.results.measurements.runs import Changes
+from reportgen.results.measurements.scoring import Scoring
+from reportgen.results.measurements.segments import (
     EffectDifference,
     Segment,
     SegmentCoefficient,
     SegmentFinding,
     Segments,
 )
-from reportgen.results.measurements.scoring import Scoring
 
 _MOST_SKIPPED = 10
 _MOST_PANELS = 4

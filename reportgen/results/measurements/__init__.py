@@ -15,8 +15,9 @@ from reportgen.results.measurements.residuals import (
     Trend,
     Variance,
 )
-from reportgen.results.measurements.runs import Changes, Segments
+from reportgen.results.measurements.runs import Changes
 from reportgen.results.measurements.scoring import Scoring
+from reportgen.results.measurements.segments import Segments
 from reportgen.results.record import Measurement
 
 _RECORDS: tuple[type[Measurement], ...] = (
