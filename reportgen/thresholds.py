@@ -104,6 +104,7 @@ class Thresholds:
     level_shift: float = 0.5  # in typical errors
     level_ratio: float = 1.5  # of odds or rates
     segment_error_ratio: float = 2
+    segment_link_kept: float = 0.5
     calibration_share: float = 0.1  # of the squared error
     weak_r2: float = 0.2
     weak_auc: float = 0.65

@@ -25,7 +25,7 @@ from reportgen.thresholds import Thresholds
 
 
 def measure(study: Study) -> Classification:
-    if (p := unseen.judged(study)).form != "chances":
+    if (p := unseen.judged_once_each(study)).form != "chances":
         raise NotApplicable("not-chances")
     groups = calibration_groups(p)
     expected, observed, size = np.array([(row.predicted, row.observed, row.rows) for row in groups]).T

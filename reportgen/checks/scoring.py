@@ -18,6 +18,7 @@ from reportgen.results import Finding
 from reportgen.results.facts import BestScore, Leak, NewRows, WeakSegment, WorstGroup
 from reportgen.results.measurements.scoring import ErrorSegment, Scoring, Shift
 from reportgen.scoring.calibration import calibration_groups, confusion, lift_groups
+from reportgen.scoring.gaps import widest_gap
 from reportgen.scoring.metrics import measure_metrics
 from reportgen.scoring.periods import Timeline, time_label
 from reportgen.scoring.predictions import Predictions
@@ -30,7 +31,7 @@ from reportgen.thresholds import Thresholds
 
 def measure(study: Study) -> Scoring:
     p, scored, own_fit = unseen.judged(study), unseen.scored_rows(study), study.access == Access.COEFFICIENTS
-    distinct = p  # a copy of a row is no further evidence of a shift or of a weak segment
+    distinct = unseen.judged_once_each(study)
     m = Scoring(
         **vars(measure_metrics(p, study.settings.alpha)), scored=scored, own_fit=own_fit, alpha=study.settings.alpha
     )
@@ -41,10 +42,14 @@ def measure(study: Study) -> Scoring:
         copied, usual = unseen.copied_shares(study)
         repeats = unseen.needless_repeats(study)
         m = replace(m, repeated_share=len(repeats) / len(p), known_group_share=unseen.known_group_share(study))
-        if 0 < len(repeats) < len(p) - 2:
-            distinct = p.take(np.delete(np.arange(len(p)), repeats))
         constant = [n for n in predictors_of(study) if n in test.table.columns and _is_constant(test.table.columns[n])]
         m = replace(m, copied_share=copied, usual_copied_share=usual, constant_columns=constant)
+    if study.inputs and scored == "given":
+        # Where one of two levels has no predictions, the column is constant in the rows that are left.
+        constant = [c.name for c in study.inputs.summary.columns if c.reason and c.reason.code == "constant"]
+        columns = [*filter(None, [study.structure.time]), *_segment_columns(study), *constant]
+        gap = widest_gap(study.inputs.whole, study.spec.formula, columns)
+        m = replace(m, gap=gap, rows_out_of_range=int(np.sum(p.values != p.means)) if p.form == "chances" else 0)
     timeline = Timeline.of(p, study.structure.time) if study.is_reported else None
     shifts = list(_shifts(study, distinct, timeline))
     m = replace(m, shift=next((s for s in shifts if fails(s, study.settings.thresholds)), next(iter(shifts), None)))
@@ -107,7 +112,7 @@ def _shifts(study: Study, p: Predictions, timeline: Timeline | None) -> Iterator
 
 def judge(m: Scoring, limits: Thresholds) -> Judgement:
     failure = _failure(m, limits)
-    findings = [failure, _unscored(m, limits), _weak_segment(m, limits)]
+    findings = [failure, _unscored(m, limits), _unpredicted(m) or _weak_segment(m, limits)]
     findings += [] if m.own_fit else [_too_good(m, limits), _no_link(m, limits), _miscalibrated(m, limits)]
     yield from filter(None, findings)
     if (m.is_new or not m.own_fit) and not m.has_enough_rows(limits):
@@ -124,6 +129,8 @@ def judge(m: Scoring, limits: Thresholds) -> Judgement:
         yield remark("ranks" if m.form == "ranks" else "calls")
     if m.rows_incomplete or m.rows_unseen:
         yield remark("skipped")
+    if m.rows_out_of_range:
+        yield remark("out-of-range")
     if m.constant_columns:
         yield remark("constant")
     if m.segments_tried:
@@ -180,6 +187,15 @@ def _unscored(m: Scoring, limits: Thresholds) -> Finding | None:
     return None
 
 
+def _unpredicted(m: Scoring) -> Finding | None:
+    if (gap := m.gap) is None:
+        return None
+    facts = WeakSegment(
+        label=gap.label, rows=gap.rows, predicted=np.nan, observed=np.nan, is_chance=False, ratio=gap.blank_share
+    )
+    return Finding("weak-segment", "warning", [gap.column], facts, "unpredicted")
+
+
 def _weak_segment(m: Scoring, limits: Thresholds) -> Finding | None:
     """A regression's own rows have the other checks, and calls near their cut-off are meant to be wrong more often."""
     if (m.own_fit and not m.is_new) or m.form == "calls":
@@ -188,8 +204,17 @@ def _weak_segment(m: Scoring, limits: Thresholds) -> Finding | None:
     def is_noisy(row: ErrorSegment) -> bool:
         return not m.own_fit and row.excess_ratio >= limits.segment_error_ratio and row.excess_p < limits.evidence
 
+    def is_unlinked(row: ErrorSegment) -> bool:
+        return not m.own_fit and row.link_kept <= limits.segment_link_kept and row.link_p < limits.evidence
+
     biased = [row for row in m.segments if row.level.matters(limits) and row.level.p < limits.evidence]
-    if not (rows := sorted(biased, key=lambda row: -row.level.size) or list(filter(is_noisy, m.segments))):
+    by_variant = {
+        "biased": sorted(biased, key=lambda row: -row.level.size),
+        "noisy": list(filter(is_noisy, m.segments)),
+        "unlinked": sorted(filter(is_unlinked, m.segments), key=lambda row: row.link_p),
+    }
+    variant, rows = next(((variant, rows) for variant, rows in by_variant.items() if rows), ("", []))
+    if not rows:
         return None
     worst = rows[0]
     facts = WeakSegment(
@@ -199,11 +224,11 @@ def _weak_segment(m: Scoring, limits: Thresholds) -> Finding | None:
         rows=worst.rows,
         predicted=worst.level.predicted,
         observed=worst.level.observed,
-        ratio=worst.excess_ratio,
+        ratio=max(worst.link_kept, 0) if variant == "unlinked" else worst.excess_ratio,
         is_chance=m.form != "numbers",
     )
     columns = list(dict.fromkeys(row.column for row in rows))
-    return Finding("weak-segment", "warning", columns, facts, "biased" if biased else "noisy")
+    return Finding("weak-segment", "warning", columns, facts, variant)
 
 
 def _too_good(m: Scoring, limits: Thresholds) -> Finding | None:

@@ -33,6 +33,7 @@ from reportgen.results.data import Role
 from reportgen.results.measurements.scoring import PredictionForm
 from reportgen.settings import Settings
 
+_SHARE_IN_RANGE = 0.95  # a few stray cells must not turn chances into a mere ranking
 _NUMBERS_AFTER_ALL = ("code", "row-counter", "identifier", "too-many-blanks")
 _SEGMENTS_AFTER_ALL = ("code", "many-levels", "too-many-blanks", "constant-in-used-rows")
 
@@ -82,7 +83,7 @@ def _as_predictions(table: Table, name: str, target: Target) -> tuple[np.ndarray
         return values, "numbers"
     if np.isin(values, (0, 1)).all():
         return values, "calls"
-    return values, "chances" if values.min() >= 0 and values.max() <= 1 else "ranks"
+    return values, "chances" if np.mean((values >= 0) & (values <= 1)) >= _SHARE_IN_RANGE else "ranks"
 
 
 def user_model(estimator: Any, source: object, table: Table) -> UserModel:

@@ -79,7 +79,7 @@ class WeakSegment(Facts):
     predicted: Number
     observed: Number
     is_chance: bool
-    ratio: Number
+    ratio: Number  # by variant: of the errors' size, of the link that is left, or of the rows with no prediction
 
 
 class SuspectCells(Facts):

@@ -227,7 +227,9 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     "miscalibration": FindingKind(
         facts=facts.WorstGroup, variants=("default", "rate", "numbers"), predictions="full", of_shape=True
     ),
-    "weak-segment": FindingKind(facts=facts.WeakSegment, variants=("biased", "noisy"), predictions="caution"),
+    "weak-segment": FindingKind(
+        facts=facts.WeakSegment, variants=("biased", "noisy", "unlinked", "unpredicted"), predictions="caution"
+    ),
     "imbalance": FindingKind(facts=facts.RareOutcome, predictions="caution"),
     "missing-data": FindingKind(
         facts=facts.MissingRows, variants=("default", "few", "columns"), coefficients="caution"

@@ -22,7 +22,7 @@ def measure_metrics(p: Predictions, alpha: float) -> Metrics:
         chance_score=p.family.chance_score,
         skill=skill_of(p),
         link_z=np.divide(link.value, link.se),
-        predicted_mean=p.response.mean(p.values),
+        predicted_mean=p.response.mean(p.means if p.form == "chances" else p.values),
         observed_mean=p.response.mean(p.y),
     )
     return _of_two_outcomes(m, p, alpha) if p.family.two_outcomes else _of_numbers(m, p, link)

@@ -33,7 +33,7 @@ class Predictions:
     rows: np.ndarray  # positions in `table`, which is never copied
     response: Response
     values: np.ndarray  # as they were given
-    means: np.ndarray  # the same, but for ranks and calls the event's rate among rows with similar values
+    means: np.ndarray  # chances cut off at 0 and 1; for ranks and calls, the event's rate at similar values
     form: PredictionForm
     margins: np.ndarray | None = None  # half the width of each prediction interval
     group: str | None = None  # the column that marks related rows
@@ -46,7 +46,9 @@ class Predictions:
     ) -> Self:
         """Of every row of the table."""
         form, means = form or ("chances" if family.two_outcomes else "numbers"), values
-        if form in ("ranks", "calls"):
+        if form == "chances":
+            means = np.clip(values, 0, 1)
+        elif form in ("ranks", "calls"):
             bins = equal_bins(values, int(np.clip(len(values) // 50, 2, _RANKS_AS_CHANCES)))
             bins = bins if form == "ranks" else np.unique(values, return_inverse=True)[1]
             means = (np.bincount(bins, response.y) / np.bincount(bins))[bins]

@@ -1,7 +1,8 @@
 """The segments of the rows where predictions are worst.
 
-Each level of a category, and each fifth of a number, is set against all the other rows: for larger errors, and for
-errors that lean one way. The p-values are Bonferroni's, over every such test.
+Each level of a category, and each fifth of a number, is set against all the other rows: for larger errors, for
+errors that lean one way, and for outcomes that don't follow the predictions.
+The p-values are Bonferroni's, over every such test.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,7 +26,8 @@ _ROWS_SCREENED = 30_000
 _COLUMNS_KEPT = 4
 _LISTED = 8
 _COPY = 0.99  # a column that correlates so with the outcomes or the errors was made from them
-_TESTS_A_SEGMENT = 2
+_TESTS_A_SEGMENT = 3
+_LEAST_SPREAD = 0.2  # of the predictions' variance; where they hardly vary, their slope does no harm
 
 
 def worst_segments(p: Predictions, names: Sequence[str], codes: Sequence[str]) -> tuple[list[ErrorSegment], int]:
@@ -154,9 +156,27 @@ class _Split:
         t = [np.abs(self._against_the_rest(each, True)[1]) for each in (self.errors.p.errors, self.errors.recalibrated)]
         return np.where(np.abs(own) >= np.abs(rest) / 2, np.minimum(*t) / np.sqrt(self.errors.p.widening), 0)
 
+    @cached_property
+    def _unlinked(self) -> tuple[np.ndarray, np.ndarray]:
+        """The slope of outcomes on predictions, as a share of that within the other segments; and t for its fall."""
+        p = self.errors.p
+        x, y = (values - self._means(values)[0][self.part] for values in (p.means, p.y))
+        (spread, rest_spread), (product, rest_product) = self._means(x * x), self._means(x * y)
+        own, rest = product / spread, rest_product / rest_spread
+        pulls = x * (y - (x @ y) / (x @ x) * x)
+        noise, rest_noise = self._means(pulls**2)
+        variance = noise / spread**2 / self.rows + rest_noise / rest_spread**2 / (len(p) - self.rows)
+        t = (np.minimum(rest, 1) - own) / np.sqrt(variance * p.design_effect(pulls) * p.widening)
+        counts = self.is_large_enough & (spread >= _LEAST_SPREAD * p.means.var()) & (rest > 0) & (p.form != "calls")
+        return np.where(counts, own / np.minimum(rest, 1), 1), np.where(counts, np.nan_to_num(t), 0)
+
+    @cached_property
+    def _clearest(self) -> np.ndarray:
+        return np.maximum.reduce([self._larger[1], self._leaning, self._unlinked[1]])
+
     @property
     def strength(self) -> float:
-        return float(np.maximum(self._larger[1], self._leaning).max())
+        return float(self._clearest.max())
 
     def segments(self, tried: int) -> Iterator[ErrorSegment]:
         p, tests = self.errors.p, _TESTS_A_SEGMENT * tried
@@ -175,8 +195,8 @@ class _Split:
         def adjusted(t: float, k: int) -> float:
             return float(min(tests * special.stdtr(self.rows[k] - 1, -t), 1))
 
-        for k in np.argsort(-np.maximum(larger, self._leaning))[: min(_LISTED, self.is_large_enough.sum())]:
-            if not self.is_large_enough[k] or max(larger[k], self._leaning[k]) <= 0:
+        for k in np.argsort(-self._clearest)[: min(_LISTED, self.is_large_enough.sum())]:
+            if not self.is_large_enough[k] or self._clearest[k] <= 0:
                 continue
             own = level(predicted, k)
             label, low, high = self._bounds(k)
@@ -193,6 +213,8 @@ class _Split:
                 error_p=adjusted(larger[k], k),
                 excess_p=adjusted(min(larger[k], beyond[k]), k),
                 level=replace(own, size=np.fmin(own.size, level(recalibrated, k).size)) if recalibrated else own,
+                link_kept=self._unlinked[0][k],
+                link_p=adjusted(self._unlinked[1][k], k),
             )
 
     def _bounds(self, k: int) -> tuple[str | None, float | None, float | None]:

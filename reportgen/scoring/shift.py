@@ -229,6 +229,8 @@ def _chance_of_counts(counts: np.ndarray) -> float:
 
 
 def _cause(expected: Predictions, new: Predictions, moves: list[_Move], shift: Shift, limits: Thresholds) -> ShiftCause:
+    if not np.ptp(new.y):
+        return "level"
     level, before = shift.level, Means.of(expected)
     outcomes_stayed = abs(level.observed - before.observed) < _EXPLAINED * abs(level.predicted - before.predicted)
     if any(m.explained >= _EXPLAINED or (m.bears and (outcomes_stayed or m.is_displaced)) for m in moves[:1]):

@@ -7,10 +7,12 @@ import numpy as np
 
 from reportgen.results.measurements.scoring import Shift
 from reportgen.scoring.periods import Timeline
+from reportgen.scoring.predictions import Predictions
 from reportgen.scoring.shift import compare, fails, is_in_doubt, is_less_accurate
 from reportgen.thresholds import Thresholds
 
 _STRAY_ROWS = 2
+_PERIODS_TRIED = 3
 
 
 def over_time(timeline: Timeline, names: list[str], limits: Thresholds) -> Iterator[Shift]:
@@ -38,14 +40,17 @@ def over_time(timeline: Timeline, names: list[str], limits: Thresholds) -> Itera
 
 def _worst_period(timeline: Timeline, names: list[str], limits: Thresholds) -> Iterator[Shift]:
     """A short spell is lost in a half, and an early one spoils the comparison. Levels wander, so they don't count."""
-    place = int(np.nan_to_num([period.score for period in timeline.periods], nan=np.inf).argmin())
-    worst, last = timeline.periods[place], timeline.periods[-1]
-    others, spell = timeline.without(place), timeline.between(place, place + 1)
-    shift = compare(others, spell, names, limits, tries=timeline.count)
-    if not is_less_accurate(shift, limits):
-        return
-    # A gross outlier has to fall in some period, and is no spell.
-    most = spell.take(np.sort(np.argsort(spell.losses)[:-_STRAY_ROWS]))
-    if is_less_accurate(compare(others, most, [], limits), limits):
-        is_over = (last.score - worst.score) > limits.clear_errors * np.hypot(last.score_se, worst.score_se)
-        yield replace(shift, since=worst.name, until=worst.last, recovered=last.name if is_over else None)
+    last = timeline.periods[-1]
+    for place in np.argsort([period.score for period in timeline.periods])[:_PERIODS_TRIED].tolist():
+        others, spell, period = timeline.without(place), timeline.between(place, place + 1), timeline.periods[place]
+        others = _trimmed(others)
+        shift = compare(others, spell, names, limits, tries=timeline.count)
+        # A gross outlier has to fall in some period. It is no spell, and must not hide one elsewhere.
+        if is_less_accurate(shift, limits) and is_less_accurate(compare(others, _trimmed(spell), [], limits), limits):
+            is_over = (last.score - period.score) > limits.clear_errors * np.hypot(last.score_se, period.score_se)
+            yield replace(shift, since=period.name, until=period.last, recovered=last.name if is_over else None)
+            return
+
+
+def _trimmed(p: Predictions) -> Predictions:
+    return p.take(np.sort(np.argpartition(p.losses, -_STRAY_ROWS)[:-_STRAY_ROWS]))

@@ -12,7 +12,7 @@ from reportgen.results.measurements.data import AliasedColumn, CollinearGroup, S
 from reportgen.results.measurements.fit import TestRow as Outcome
 from reportgen.results.measurements.prediction import LearningPoint
 from reportgen.results.measurements.residuals import Adjustment, PivotalRow, StrayRow, TrendedLink
-from reportgen.results.measurements.scoring import Level, Shift
+from reportgen.results.measurements.scoring import Gap, Level, Shift
 from reportgen.thresholds import Thresholds
 from tests.source import remarks_of
 from tests.tables import binary, counts, linear, study_of
@@ -280,6 +280,8 @@ CASES = [
     ("scoring", {"scored": "test", "repeated_share": 0.5}, ("fails-on-new-data", "warning", "repeats")),
     ("scoring", shifted() | {"known_group_share": 1}, "known-groups"),
     ("scoring", {"scored": "test", "rows_unseen": 4}, "skipped"),
+    ("scoring", {"rows_out_of_range": 1}, "out-of-range"),
+    ("scoring", {"gap": Gap(column="g", label="a", rows=9, blank_share=1)}, ("weak-segment", "warning", "unpredicted")),
     ("scoring", {"scored": "test", "constant_columns": ["a"]}, "constant"),
     ("scoring", {"scored": "test", "rows": 20}, "few-rows"),
     ("scoring", {}, "numbers"),
@@ -290,6 +292,7 @@ CASES = [
     ("scoring", every_row("segments", error_p=0.01), "uneven-segments"),
     ("scoring", every_row("segments", GIVEN, level=OFF_LEVEL), ("weak-segment", "warning", "biased")),
     ("scoring", every_row("segments", GIVEN, excess_ratio=2.5, excess_p=0), ("weak-segment", "warning", "noisy")),
+    ("scoring", every_row("segments", GIVEN, link_kept=0.1, link_p=0), ("weak-segment", "warning", "unlinked")),
     ("scoring", GIVEN | {"r2": 1}, ("leakage", "warning", "flawless")),
     ("scoring", GIVEN | {"link_z": 1}, ("no-signal", "warning", "given")),
     ("scoring", GIVEN | {"link_z": -4}, ("no-signal", "warning", "reversed")),

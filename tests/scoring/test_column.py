@@ -205,3 +205,30 @@ def test_one_gross_outlier_is_no_bad_spell():
     frame = pd.DataFrame({"p": predicted, "y": predicted + 0.4 * rng.normal(size=240), "day": range(240)})
     frame.loc[40, ["p", "y"]] = -9, 12
     assert "fails-on-new-data" not in warned(reportgen.audit(frame, "y", predictions="p", time="day"))
+
+
+def chances(rows=4000):
+    rng = np.random.default_rng(0)
+    p = rng.beta(2, 3, rows)
+    shop = rng.choice(["a", "b", "c", "d"], rows)
+    return pd.DataFrame({"p": p, "y": rng.binomial(1, p), "shop": shop, "year": 2000 + np.arange(rows) // 250})
+
+
+def test_one_cell_out_of_range_leaves_the_others_chances():
+    frame = chances().assign(p=lambda frame: frame.p**0.3)
+    frame.loc[0, "p"] = 1.02
+    audit = reportgen.audit(frame, "y", predictions="p")
+    assert ("miscalibration" in warned(audit), metrics(audit, "scoring")["rows_out_of_range"]) == (True, 1)
+
+
+def test_a_period_with_no_predictions_is_named():
+    frame = chances().assign(p=lambda frame: frame.p.where(frame.year < 2015))
+    found = finding(reportgen.audit(frame, "y", predictions="p"), "weak-segment")
+    assert (found.variant, found.columns, found.params.label) == ("unpredicted", ["year"], "2015")
+
+
+def test_predictions_that_are_shuffled_in_one_segment_are_named():
+    frame = chances()
+    frame.loc[frame.shop == "c", "p"] = frame.p[frame.shop == "c"].to_numpy()[::-1]
+    found = finding(reportgen.audit(frame, "y", predictions="p"), "weak-segment")
+    assert (found.variant, found.params.label) == ("unlinked", "c")

@@ -224,3 +224,9 @@ def test_another_unit_in_a_few_test_rows_is_put_down_to_that_predictor():
     tested.loc[tested.index % 8 == 0, "a"] *= 10
     found = finding(reportgen.audit(linear(), "y", test=tested), "fails-on-new-data")
     assert (found.variant, found.columns) == ("predictors", ["a"])
+
+
+def test_a_test_table_of_one_outcome_is_not_put_down_to_a_predictor():
+    audit = reportgen.audit(binary(), "won", test=binary(seed=1).query("won == 'no'"))
+    assert finding(audit, "fails-on-new-data").variant == "level"
+    assert "every row has the same outcome" in prose(audit)

@@ -37,6 +37,13 @@ def judged(study: Study) -> Predictions:
     return _given(study) or on_test_table(study) or (held.predictions if held else out_of_fold(study))
 
 
+def judged_once_each(study: Study) -> Predictions:
+    """The same without a test table's needless repeats, which are no further evidence of anything."""
+    p = judged(study)
+    repeats = needless_repeats(study) if scored_rows(study) == "test" else np.empty(0, np.intp)
+    return p.take(np.delete(np.arange(len(p)), repeats)) if 0 < len(repeats) < len(p) - 2 else p
+
+
 def expected(study: Study) -> Predictions | None:
     """For a test table or a holdout: honest predictions of the rows that the model was fitted to."""
     if (kind := scored_rows(study)) == "test":
@@ -129,18 +136,20 @@ def needless_repeats(study: Study) -> np.ndarray:
     (fitted, tested), limits, none = _shared_columns(study), study.settings.thresholds, np.empty(0, np.intp)
     if not fitted:
         return none
-    repeats, chance = repeats_among(fitted, tested)
+    repeats, chance = study.once("test repeats", lambda: repeats_among(fitted, tested))
     is_clear = len(repeats) > limits.duplicate_ratio * chance + limits.duplicate_errors * np.sqrt(chance)
     is_many = len(repeats) >= max(limits.duplicate_rows, limits.missing_share * len(tested[0].values))
     return repeats if is_clear and is_many else none
 
 
 def known_group_share(study: Study) -> float:
-    """Of the test rows, where cross-validation asks how the model does on new groups."""
+    """Of the test rows, where cross-validation asks how the model does on new groups. NaN where they name none."""
     assert study.inputs and study.inputs.test
     tables, name = (study.design.table, study.inputs.test.table), study.roles.group
-    if study.folds.kind != "grouped" or name not in tables[1].columns:
+    if study.folds.kind != "grouped":
         return 0
+    if name not in tables[1].columns:
+        return np.nan
     fitted, tested = ([table.columns[name].as_categorical()] for table in tables)
     return shared_rows(fitted, tested)[0]
 

@@ -102,6 +102,8 @@ class ErrorSegment(Row):
     error_p: Number  # this and the next two allow for the search
     excess_p: Number
     level: Level
+    link_kept: Number = 1  # the slope of the outcomes on the predictions, as a share of that in the other segments
+    link_p: Number = 1
 
     @property
     def predicted(self) -> float:
@@ -113,7 +115,16 @@ class ErrorSegment(Row):
 
     @property
     def adjusted_p(self) -> float:
-        return min(self.error_p, self.level.p)
+        return min(self.error_p, self.level.p, self.link_p)
+
+
+class Gap(Record):
+    """One level or range of a column, whose rows mostly have an outcome and no prediction."""
+
+    column: str
+    label: str
+    rows: int
+    blank_share: float
 
 
 class Period(Row):
@@ -147,8 +158,10 @@ class Scoring(Metrics, Measurement):
     copied_share: float = 0  # of a test table's rows, which equal a fitted row
     usual_copied_share: float = 0  # of the fitted rows, which equal another
     repeated_share: float = 0  # of a test table's rows, which repeat another of them; 0 unless far beyond chance
-    known_group_share: float = 0  # of them, which belong to a fitted group, where the folds keep groups apart
+    known_group_share: Number = 0  # of them, which belong to a fitted group, where the folds keep groups apart
     constant_columns: list[str] = field(default_factory=list)  # predictors with one value in the whole test table
+    rows_out_of_range: int = 0  # chances under 0 or over 1
+    gap: Gap | None = None
     shift: Shift | None = None
     held_earlier: bool = False  # whether the early rows alone show a link
     time: str | None = None
@@ -178,7 +191,7 @@ class Scoring(Metrics, Measurement):
         return excess >= max(limits.duplicate_share, limits.duplicate_errors * noise)
 
     def has_known_groups(self, limits: Thresholds) -> bool:
-        return self.known_group_share >= limits.missing_share
+        return not self.known_group_share < limits.missing_share
 
     def is_far_easier(self, limits: Thresholds) -> bool:
         """New rows that are far easier than held-out ones are probably not new."""
