@@ -299,11 +299,12 @@ class Call:
     settings: Settings
     test: object = None
     model: "UserModel | None" = None
+    predictors: list[str] | None = None  # of a job, in place of those that the table would suggest
 
     def examine(self, observer: "Observer | None" = None) -> Audit:
         from reportgen.pipeline import examine
 
-        return Audit.of(examine(self.table, self.settings, observer, self.test, self.model))
+        return Audit.of(examine(self.table, self.settings, observer, self.test, self.model, self.predictors))
 
     @classmethod
     def of(cls, data: object, settings: Settings) -> Self:

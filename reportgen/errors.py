@@ -8,6 +8,7 @@ A sentence there has `str.format` fields, such as {name!r} or {rows:,}. A parame
 """
 
 import difflib
+import re
 import string
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from functools import cache
 from typing import Any
 
 LANGUAGES = ("en", "ko")
+_CELLS = ("value", "labels", "example", "event", "other")  # the parameters that quote the data
 
 _language: ContextVar[str | None] = ContextVar("language", default=None)
 
@@ -33,6 +35,20 @@ class Phrase:
             text + ("" if name is None else _spelt(self.params[name], conversion, spec or "", lang))
             for text, name, spec, conversion in string.Formatter().parse(sentences(lang)[self.code])
         ).rstrip(" ")
+
+    def without_cells(self) -> "Phrase":
+        """For words that leave the machine. A library's own explanation may quote a cell too."""
+
+        def cleared(name: str, value: Any) -> Any:
+            if name in _CELLS:
+                return "…"
+            if isinstance(value, list):
+                return [cleared(name, item) for item in value]
+            if isinstance(value, Phrase):
+                return value.without_cells()
+            return without_quotations(value) if name == "detail" and isinstance(value, str) else value
+
+        return Phrase(self.code, **{name: cleared(name, value) for name, value in self.params.items()})
 
     def __str__(self) -> str:
         return self.worded(self.lang or _language.get() or "en")
@@ -69,6 +85,10 @@ def suggestion(word: str, choices: Iterable[str]) -> Phrase | None:
     by_folded = {choice.casefold(): choice for choice in choices}
     nearest = difflib.get_close_matches(word.casefold(), by_folded, n=1)
     return Phrase("did-you-mean", nearest=by_folded[nearest[0]]) if nearest else None
+
+
+def without_quotations(text: str) -> str:
+    return re.sub(r"""(?<!\w)(["'`]).*?\1(?!\w)""", "…", text)
 
 
 def first_few(names: Sequence[str], most: int) -> Phrase:

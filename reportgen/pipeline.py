@@ -1,6 +1,6 @@
 """From a table to the record of its audit: the stages, in order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -39,12 +39,13 @@ def examine(
     observer: Observer | None = None,
     test: object = None,
     user_model: UserModel | None = None,
+    predictors: Sequence[str] | None = None,
 ) -> AuditRecord:
     """`observer` hears of each check as it ends. `test` is the test table, where it was given as a frame."""
     # Degenerate data divides by zero on purpose; the checks turn what results into words. The work is shared out in
     # whole blocks and folds, which BLAS's own threads would only contend with.
     with quiet_libraries(), np.errstate(all="ignore"), single_threaded_blas():
-        design, roles, inputs = _prepared(table, settings, test, user_model)
+        design, roles, inputs = _prepared(table, settings, test, user_model, predictors)
         study = Study(design, settings, roles, inputs, inputs.estimator)
         model = _described(study, user_model)
         checks, findings = _review(study, lambda name, result: observer(name, result, model) if observer else None)
@@ -67,12 +68,12 @@ def examine(
 
 
 def _prepared(
-    table: Table, settings: Settings, test: object, user_model: UserModel | None
+    table: Table, settings: Settings, test: object, user_model: UserModel | None, predictors: Sequence[str] | None
 ) -> tuple[Design, Roles, Inputs]:
     if user_model:
         settings.require_without_coefficients("model=")
         return prepare_estimator(table, settings, user_model, test)
-    return prepare_predictions(table, settings) if settings.predictions else prepare(table, settings, test)
+    return prepare_predictions(table, settings) if settings.predictions else prepare(table, settings, test, predictors)
 
 
 def _described(study: Study, user_model: UserModel | None) -> ModelSummary:

@@ -127,9 +127,13 @@ class Thresholds:
     tied_gain: float = 0.1  # the most by which a simpler remedy may trail the best
 
     # Between runs
-    drift_evidence: float = 0.001  # for a whole run, after allowing for the number of columns
+    drift_evidence: float = 0.001  # for a night's columns together, and again for its relationship
     drift_shift: float = 0.2  # Cohen's d for a mean, and his h for the shares of categories
     drift_distance: float = 0.15  # Kuiper's V
+    critical_drift: float = 1  # in the same units as drift_shift
+    blank_shift: float = 0.4  # Cohen's h: from none to 4% of the rows, or from 10% to 25%
+    volume_ratio: float = 2
+    coefficient_change: float = 0.25  # of the coefficient
     score_change: float = 0.005
 
     def evidence_on(self, rows: int) -> float:

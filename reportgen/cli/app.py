@@ -8,6 +8,7 @@ import sys
 
 import click
 
+from reportgen.cli.accept import accept
 from reportgen.cli.audit import audit, render
 from reportgen.cli.explain import explain
 from reportgen.cli.run import run
@@ -15,7 +16,9 @@ from reportgen.cli.schedule import schedule
 from reportgen.version import __version__
 
 
-@click.group(commands=[audit, render, explain, run, schedule], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[audit, render, explain, run, accept, schedule], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="reportgen")
 def cli() -> None:
     """Turn a table into a regression audit.

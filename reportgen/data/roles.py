@@ -58,6 +58,11 @@ class Selection:
     predictors: list[str]  # in the order of the file
     excluded: dict[str, Note]
 
+    def fixed_at(self, names: list[str]) -> "Selection":
+        """With these predictors, whatever was chosen."""
+        reasons = dict.fromkeys(self.predictors, Note("not-in-baseline")) | self.excluded
+        return Selection(names, {name: reason for name, reason in reasons.items() if name not in names})
+
 
 def choose_predictors(
     table: Table, target: str, reserved: Set[str] = frozenset(), forced: Set[str] = frozenset()

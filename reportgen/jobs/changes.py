@@ -1,15 +1,18 @@
-"""What changed since the last run, worked out from the two audits alone and kept in the later one."""
+"""What a night's watch found, as the audit keeps it: its findings, and `checks["changes"]`."""
 
 import math
 from dataclasses import replace
 
 from reportgen.advice.verdicts import give_verdicts, worst_first
 from reportgen.api import Audit
-from reportgen.checks.base import Outcome, guarded
-from reportgen.jobs.coefficients import coefficients_of, comparable, disagreement, least_df, same_question
-from reportgen.jobs.drift import measure_drift
-from reportgen.results import SEVERITIES, AuditRecord, CheckResult, ColumnSummary, Finding, FindingCode, is_known
-from reportgen.results.facts import Drift, Since
+from reportgen.checks.base import Outcome
+from reportgen.jobs.coefficients import same_question
+from reportgen.jobs.watch.column_readings import as_share
+from reportgen.jobs.watch.faults import Comparison
+from reportgen.jobs.watch.memory import Fault, key_of, parts_of
+from reportgen.jobs.watch.signals import Signal
+from reportgen.results import SEVERITIES, AuditRecord, CheckResult, ColumnSummary, Finding, Note, is_known
+from reportgen.results.facts import Facts, Since
 from reportgen.results.headline import prediction_score
 from reportgen.results.measurements.runs import (
     Changes,
@@ -17,135 +20,114 @@ from reportgen.results.measurements.runs import (
     ColumnChange,
     ColumnChangeKind,
     ColumnDrift,
+    DriftKind,
     FindingChange,
-    FindingChangeKind,
     LevelChange,
 )
+from reportgen.results.standing import has_broken_data
 from reportgen.settings import Settings
 from reportgen.thresholds import Thresholds
 
+_ADVICE = ("remedies", "mending")
+_DRIFT_KINDS: dict[str, DriftKind] = {"mean": "mean", "shape": "shape", "share": "shares"}
 
-def with_changes(audit: Audit, previous: AuditRecord, settings: Settings) -> Audit:
-    outcome = guarded(lambda: _compare(previous, audit, settings))
+
+def with_changes(audit: Audit, outcome: Outcome) -> Audit:
     checks = audit.checks | {"changes": outcome.result}
-    findings = worst_first([*audit.findings, *outcome.findings])
-    verdicts, causes = give_verdicts(findings, checks, audit.thresholds)
-    return replace(audit, checks=checks, findings=findings, verdicts=verdicts, verdict_causes=causes)
+    audit = replace(audit, checks=checks, findings=worst_first([*audit.findings, *outcome.findings]))
+    if has_broken_data(audit):
+        # The best remedy for a column in two units is a curve in it, which would build the fault in.
+        withheld = CheckResult("not_applicable", reason=Note("broken-data"))
+        findings = sorted((replace(f, remedy=None) for f in audit.findings), key=lambda f: not f.kind.breaks_data)
+        audit = replace(audit, checks=checks | dict.fromkeys(_ADVICE, withheld), findings=findings, next_step=None)
+    verdicts, causes = give_verdicts(audit.findings, audit.checks, audit.thresholds)
+    return replace(audit, verdicts=verdicts, verdict_causes=causes)
 
 
-def _compare(before: AuditRecord, after: AuditRecord, settings: Settings) -> Outcome:
-    drift = measure_drift(before.data, after.data, settings.thresholds)
-    found = [
-        replace(finding, check="changes", muted=finding.code in settings.mute)
-        for finding in (_drift_finding(drift), _stale_finding(before, after))
-        if finding
-    ]
-    alike = same_question(before, after)
+def findings_of(faults: list[Fault], settings: Settings) -> list[Finding]:
+    """One for each kind of fault, with the facts of the worst and the columns of them all."""
+    findings: dict[tuple[str, str], Finding] = {}
+    for fault in sorted(faults, key=lambda fault: (-SEVERITIES.index(fault.severity), -abs(fault.gap))):
+        facts: Facts = fault.facts
+        if fault.code == "stale-data":
+            facts = Since(since=str(fault.facts.since))
+        own = Finding(fault.code, fault.severity, [], facts, fault.variant)
+        kind = fault.code, "" if fault.code == "drift" else fault.variant
+        worst = findings.get(kind, replace(own, check=Changes.check, muted=fault.code in settings.mute))
+        findings[kind] = replace(worst, columns=[*worst.columns, *fault.columns])
+    return list(findings.values())
+
+
+def measure_changes(
+    before: AuditRecord, after: AuditRecord, c: Comparison | None, faults: list[Fault], findings: list[FindingChange]
+) -> Changes:
+    """Rows, scores, columns and levels are set beside the last run's; the rest beside the baseline's."""
     changes = Changes(
         previous=before.created,
-        same_question=alike,
+        same_question=same_question(before, after),
         rows_before=before.data.rows_used,
         rows_after=after.data.rows_used,
-        findings=_finding_changes(before, replace(after, findings=worst_first([*after.findings, *found]))),
-        coefficients=_coefficient_changes(before, after, settings.alpha) if alike else [],
+        findings=findings,
+        coefficients=_coefficient_changes(c) if c else [],
         columns=_column_changes(before, after),
         levels=_level_changes(before, after),
-        drift=drift,
+        drift=_drift(c, faults) if c else [],
+        baseline=c.baseline.started.isoformat() if c else after.created,
+        new_rows=c.tonight.arrived if c else None,
     )
-    if alike:
-        changes = _with_scores(changes, before, after, settings.thresholds)
-    return Outcome(CheckResult(measurement=changes), found)
+    if (
+        c
+        and (expected := c.baseline.readings.get(key_of("score")))
+        and (score := c.tonight.readings.get(key_of("score")))
+    ):
+        changes = replace(changes, score_expected=expected.value, score_on_new_rows=score.value)
+    return _with_scores(changes, before, after, after.thresholds) if changes.same_question else changes
 
 
-def _drift_finding(drift: list[ColumnDrift]) -> Finding | None:
-    moved = [row for row in drift if row.drifted]
-    if not moved:
-        return None
-    worst = moved[0]
-    facts = Drift(column=worst.name, before=worst.before, after=worst.after, level=worst.level)
-    variant = "default" if worst.kind == "mean" else worst.kind
-    return Finding("drift", "warning", [row.name for row in moved], facts, variant)
+def _drift(c: Comparison, faults: list[Fault]) -> list[ColumnDrift]:
+    """For each column, the reading that shows its fault, or else its mean or its furthest moved share."""
+    faulty = {fault.subject: fault.key for fault in faults if fault.variant != "remain"}
+    by_subject: dict[str, list[Signal]] = {}
+    for signal in c.signals.values():
+        if signal.measure in _DRIFT_KINDS:
+            by_subject.setdefault(signal.subject, []).append(signal)
 
-
-def _stale_finding(before: AuditRecord, after: AuditRecord) -> Finding | None:
-    old, new = before.data.source, after.data.source
-    same_source = bool(new.sha256) and (old.sha256, old.sheet) == (new.sha256, new.sheet)
-    if not (same_source or _same_values(before, after)):
-        return None
-    since = next((f.params for f in before.findings if isinstance(f.params, Since)), Since(since=before.created))
-    return Finding("stale-data", "warning", [], since, "default" if same_source else "values")
-
-
-def _same_values(before: AuditRecord, after: AuditRecord) -> bool:
-    """A fresh export of old rows has new bytes, if only a timestamp or another order, but the same sums."""
-
-    def sums(audit: AuditRecord) -> tuple[object, list[float]]:
-        columns = [
-            column for column in audit.data.columns if column.role in ("target", "predictor", "exposure", "predictions")
-        ]
-        estimates = [row.estimate for row in coefficients_of(audit) if not row.aliased]
-        numbers = [*(value for column in columns for value in (column.mean, column.sd)), *estimates]
-        exact = audit.data.rows_used, len(numbers), [(c.name, c.levels, c.quantiles) for c in columns]
-        return exact, [number or 0.0 for number in numbers]
-
-    (old_exact, old), (new_exact, new) = sums(before), sums(after)
-    return old_exact == new_exact and all(
-        math.isclose(one, other, rel_tol=1e-7, abs_tol=1e-12) for one, other in zip(old, new, strict=True)
-    )
-
-
-def _warnings(audit: AuditRecord) -> dict[FindingCode, Finding]:
-    """For each code that reaches a warning, its worst finding with the columns of them all."""
-    merged: dict[FindingCode, Finding] = {}
-    for finding in audit.findings:
-        if finding.reaches("warning"):
-            worst = merged.get(finding.code, finding)
-            merged[finding.code] = replace(worst, columns=list(dict.fromkeys(worst.columns + finding.columns)))
-    return merged
-
-
-def _finding_changes(before: AuditRecord, after: AuditRecord) -> list[FindingChange]:
-    # What is itself a change since the last run is new each time, and a quiet night after it undoes nothing.
-    old = {code: finding for code, finding in _warnings(before).items() if not finding.kind.is_change}
-    new = _warnings(after)
-
-    def change(was: Finding | None, now: Finding | None) -> FindingChangeKind | None:
-        if was is None:
-            return "new"
-        if now is None:
-            check = after.checks.get(was.check)
-            return "resolved" if was.check == "changes" or (check and check.status == "ran") else None
-        rise = SEVERITIES.index(now.severity) - SEVERITIES.index(was.severity)
-        if rise > 0 or (now.kind.about_columns and set(now.columns) - set(was.columns)):
-            return "worse"
-        return "eased" if rise < 0 else None
-
-    return [
-        FindingChange(name=code, change=kind, severity=finding.severity, columns=finding.columns, muted=finding.muted)
-        for code, finding in (new | {code: old[code] for code in old if code not in new}).items()
-        if (kind := change(old.get(code), new.get(code)))
-    ]
-
-
-def _coefficient_changes(before: AuditRecord, after: AuditRecord, alpha: float) -> list[CoefficientChange]:
-    """Every coefficient that can be compared, the furthest moved first. `p` allows for their number."""
-    old, new = comparable(before, after), comparable(after, before)
-    pairs = [(old[name], new[name]) for name in new if name in old]
-    rows = []
-    for was, now in pairs:
-        p = min(1.0, len(pairs) * disagreement([was, now], least_df([before, after])))
-        # An effect near zero changes sign by chance on every other run.
-        flipped = was.estimate * now.estimate < 0 and (p < alpha or (was.p < alpha and now.p < alpha))
-        rows.append(
-            CoefficientChange(
-                name=now.name,
-                before=was.estimate,
-                after=now.estimate,
-                errors=(now.estimate - was.estimate) / math.hypot(was.se, now.se),
-                p=p,
-                change="flipped" if flipped else "moved" if p < alpha else None,
-            )
+    def row(signals: list[Signal]) -> ColumnDrift:
+        shown = max(signals, key=lambda s: (s.key == faulty.get(s.subject), s.measure == "mean", abs(s.gaps[0].size)))
+        (_, name, level), gap = parts_of(shown.key), shown.departure or shown.gaps[0]
+        before, after = (as_share(each) if level else each for each in (shown.usual, gap.value))
+        if shown.measure == "shape":
+            before, after = c.old[name].sd or 0, c.new[name].sd or 0
+        return ColumnDrift(
+            name=name,
+            role=c.old[name].role,
+            kind=_DRIFT_KINDS[shown.measure],
+            size=abs(gap.size),
+            p=gap.p,
+            drifted=shown.subject in faulty or shown.departs_tonight,
+            level=level or None,
+            before=before,
+            after=after,
         )
+
+    return sorted(map(row, by_subject.values()), key=lambda row: (not row.drifted, -row.size))
+
+
+def _coefficient_changes(c: Comparison) -> list[CoefficientChange]:
+    """Every coefficient that can be compared, the furthest moved first."""
+
+    def row(signal: Signal) -> CoefficientChange:
+        gap = signal.departure or signal.gaps[0]
+        return CoefficientChange(
+            name=parts_of(signal.key)[1],
+            before=signal.usual,
+            after=gap.value,
+            errors=gap.size / gap.se,
+            p=gap.p,
+            change=None if not signal.departure else "flipped" if signal.usual * gap.value < 0 else "moved",
+        )
+
+    rows = [row(signal) for signal in c.signals.values() if signal.measure == "coefficient"]
     return sorted(rows, key=lambda row: (not row.change, -abs(row.errors)))
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from scipy import special
 
-from reportgen.results import AuditRecord
+from reportgen.results import AuditRecord, ModelSummary
 from reportgen.results.measurements.fit import Coefficient, FitSummary
 from reportgen.results.measurements.residuals import Dispersion
 from reportgen.results.model import TermSummary
@@ -26,11 +26,11 @@ def coefficients_of(audit: AuditRecord) -> list[Coefficient]:
 
 def comparable(audit: AuditRecord, reference: AuditRecord) -> dict[str, Coefficient]:
     """The estimated coefficients that mean in `audit` what they do in `reference`."""
-    own, theirs, factor = _meanings(audit), _meanings(reference), _understatement(audit)
+    own, theirs, factor = meanings_of(audit.model), meanings_of(reference.model), _understatement(audit)
     return {
         row.name: _widened(row, factor)
         for row in coefficients_of(audit)
-        if row.se and math.isfinite(row.se) and row.name in theirs and own[row.name] == theirs[row.name]
+        if row.se and math.isfinite(row.se) and row.name in own and own[row.name] == theirs.get(row.name)
     }
 
 
@@ -47,23 +47,23 @@ def _widened(row: Coefficient, factor: float) -> Coefficient:
     return replace(row, se=factor * row.se, ci_low=row.ci_low - further, ci_high=row.ci_high + further)
 
 
-def _meanings(audit: AuditRecord) -> dict[str, object]:
+def meanings_of(model: ModelSummary) -> dict[str, str]:
     """What each coefficient is measured against: the reference levels of its term, and of those it interacts in."""
-    terms = audit.model.terms
+    terms = model.terms
 
-    def baseline(among: list[TermSummary]) -> set[tuple[str, str]]:
-        return {(f.name, f.levels[0] if f.levels else "") for term in among for f in term.factors}
+    def baseline(among: list[TermSummary]) -> str:
+        return repr(sorted({(f.name, f.levels[0] if f.levels else "") for term in among for f in term.factors}))
 
     def is_rescaled(term: TermSummary) -> bool:
-        # Orthogonal polynomials are built afresh from each sample.
+        # Orthogonal polynomials are built afresh from each sample, so their coefficients have no meaning to share.
         return any(factor.form == "poly" and not factor.raw for factor in term.factors)
 
     factors = [{factor.name for factor in term.factors} for term in terms]
     interactions = [(term, names) for term, names in zip(terms, factors, strict=True) if len(names) > 1]
-    meanings: dict[str, object] = {"Intercept": object() if any(map(is_rescaled, terms)) else baseline(terms)}
+    meanings = {} if any(map(is_rescaled, terms)) else {"Intercept": baseline(terms)}
     for term, names in zip(terms, factors, strict=True):
         related = [term, *(other for other, its_names in interactions if names < its_names)]
-        meanings |= dict.fromkeys(term.coefficients, object() if is_rescaled(term) else baseline(related))
+        meanings |= {} if is_rescaled(term) else dict.fromkeys(term.coefficients, baseline(related))
     return meanings
 
 

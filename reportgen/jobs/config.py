@@ -17,6 +17,7 @@ from reportgen.render.outputs import FORMATS
 from reportgen.settings import Settings
 from reportgen.validation import objection
 
+DEFAULT_OUTPUT = "reports"
 _TOP_KEYS = ("output", "keep", "defaults", "jobs")
 _MODEL_KEYS = {"target", "formula"}
 _URL_START = re.compile(r"[A-Za-z][\w+.-]*://|\$\{\w+\}")
@@ -28,8 +29,12 @@ def _known_format(name: str) -> str:
     return name
 
 
+def is_notification_url(url: str) -> bool:
+    return bool(_URL_START.match(url))
+
+
 def _notification_url(url: str) -> str:
-    if not _URL_START.match(url):
+    if not is_notification_url(url):
         raise ValueError(Phrase("job-notify-not-url"))
     return url
 
@@ -52,6 +57,7 @@ class Job(pydantic.BaseModel, frozen=True, hide_input_in_errors=True):
     formats: Annotated[tuple[Annotated[str, pydantic.AfterValidator(_known_format)], ...], _OneOrMore] = ("pdf", "html")
     keep: Annotated[int, pydantic.Field(ge=1, strict=True)] = 30
     time_limit: Annotated[float, pydantic.Field(gt=0, le=1_000_000, strict=True)] | None = None  # seconds
+    overdue_after: Annotated[float, pydantic.Field(gt=0, le=100_000, strict=True)] | None = None  # hours
     notify: Annotated[
         tuple[Annotated[str, pydantic.AfterValidator(_notification_url)], ...], _OneOrMore, pydantic.Field(repr=False)
     ] = ()
@@ -115,7 +121,7 @@ def load_jobs(path: Path) -> JobFile:
             # A mistake in the defaults turns up once for each job.
             raise ReportgenError("job-file-invalid", mistakes=list({repr(line): line for line in lines}.values()))
     path = path.absolute()
-    return JobFile(path, path.parent / Path(tables.get("output", "reports")).expanduser(), jobs, _language(tables))
+    return JobFile(path, path.parent / Path(tables.get("output", DEFAULT_OUTPUT)).expanduser(), jobs, _language(tables))
 
 
 def _language(tables: dict[str, Any], names: Sequence[str] = ()) -> str | None:

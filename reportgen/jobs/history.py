@@ -3,24 +3,22 @@
 import os
 import re
 import shutil
-import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Literal, Self
-
-import pydantic
 
 from reportgen.api import load
-from reportgen.errors import ReportgenError
-from reportgen.jobs.rendered import RenderedAudit, segment_path
-from reportgen.render.files import write_atomically
-from reportgen.results import AuditRecord, Verdicts, is_known
-from reportgen.results.headline import prediction_score
-from reportgen.results.standing import Concern, concerns, faults, segments_of, without_flapping
+from reportgen.errors import OutputError, ReportgenError
+from reportgen.jobs.manifest import Run
+from reportgen.jobs.rendered import segment_path
+from reportgen.jobs.watch.memory import Memory
+from reportgen.render.files import reason_for, write_atomically
+from reportgen.results import AuditRecord
 
 AUDIT_FILE = "audit.json"
+MEMORY_FILE = "watch.json"
+_SEEN_FILE = "seen.npz"
 _MANIFEST = "run.json"
 _STAMP = "%Y-%m-%dT%H%M%SZ"
 _RUN_NAME = r"\d{4}-\d\d-\d\dT\d{6}Z"
@@ -37,60 +35,27 @@ def run_name(started: datetime) -> str:
 
 
 @dataclass(frozen=True)
-class Baseline:
-    """The last run's audits."""
+class Stored:
+    """What one run kept of the whole table, or of one segment."""
 
+    run: str
     audit: AuditRecord
-    segments: Mapping[str, AuditRecord] = field(default_factory=dict)
+    memory: Memory | None
 
 
-class Run(pydantic.BaseModel, frozen=True):
-    """A run's manifest: the proof that reportgen made its folder, and all that the index shows of it."""
+@dataclass(frozen=True)
+class Earlier:
+    last: Stored
+    new_baseline: Stored | None = None  # one that was accepted since, or the first good run of an older history
 
-    made_by: Literal["reportgen"]
-    name: str
-    started: pydantic.AwareDatetime
-    files: dict[str, int]  # each one's size
-    family: str
-    target: str
-    exposure: str | None = None
-    rows: int
-    score: float | None  # with segments, the median of theirs
-    target_mean: float | None
-    verdicts: Verdicts
-    concerns: list[Concern]
-    faults: list[str]
-    segments: dict[str, str]  # the slug of each that was audited
 
-    @property
-    def question(self) -> tuple[str, str, str | None]:
-        """What the run explained. Scores of different questions can't be compared."""
-        return self.family, self.target, self.exposure
+@dataclass(frozen=True)
+class Past:
+    """All that a run needs of those before it."""
 
-    @classmethod
-    def of(cls, name: str, product: RenderedAudit, earlier: list["Run"]) -> Self:
-        audit = product.audit
-        target = next(column for column in audit.data.columns if column.role == "target")
-        events = target.levels.get(audit.model.event or "")
-        segments, own = segments_of(audit), prediction_score(audit.checks, audit.thresholds)
-        every = [row.cv_score for row in segments] or [own.value if own else None]
-        scores = [score for score in every if score is not None and is_known(score)]
-        return cls(
-            made_by="reportgen",
-            name=name,
-            started=datetime.fromisoformat(audit.created),
-            files={path.as_posix(): len(content) for path, content in product.files.items()},
-            family=audit.model.family,
-            target=target.name,
-            exposure=audit.model.exposure,
-            rows=audit.data.rows_used,
-            score=statistics.median(scores) if scores else None,
-            target_mean=events / audit.data.rows_used if events else target.mean,
-            verdicts=audit.verdicts,
-            concerns=without_flapping(concerns(audit), [run.concerns for run in earlier]),
-            faults=faults(audit),
-            segments={row.name: row.slug for row in segments if row.slug},
-        )
+    whole: Earlier | None = None
+    segments: Mapping[str, Earlier] = field(default_factory=dict)
+    seen: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -111,11 +76,20 @@ class History:
             return None
         return run if run.name == name else None
 
-    def _audits(self, run: Run) -> Baseline | None:
-        path = self.folder / run.name / AUDIT_FILE
+    def _stored(self, run: Run) -> dict[str | None, Stored] | None:
+        """By segment, with None for the whole table."""
+
+        def stored(slug: str | None) -> Stored:
+            audit, memory = (
+                segment_path(Path(file), slug) if slug else Path(file) for file in (AUDIT_FILE, MEMORY_FILE)
+            )
+            folder, has_memory = self.folder / run.name, memory.name in run.files
+            kept = Memory.model_validate_json((folder / memory).read_bytes()) if has_memory else None
+            return Stored(run.name, load(folder / audit), kept)
+
         try:
-            return Baseline(load(path), {name: load(segment_path(path, slug)) for name, slug in run.segments.items()})
-        except (ReportgenError, ValueError):
+            return {None: stored(None)} | {name: stored(slug) for name, slug in run.segments.items()}
+        except (OSError, ReportgenError, ValueError):
             return None
 
     def has(self, run: Run, file: str) -> bool:
@@ -130,20 +104,42 @@ class History:
         sound, damaged = [], []
         for name in self._names():
             run = self._manifest(name)
-            if run and (self.has(run, AUDIT_FILE) or self._audits(run)):
+            if run and (self.has(run, AUDIT_FILE) or self._stored(run)):
                 sound.append(run)
             else:
                 damaged.append(name)
         return sound, damaged
 
-    def baseline(self) -> tuple[Baseline | None, list[str]]:
-        """The audits of the newest run that can be read, and the names of the damaged runs."""
+    def past(self, accepted: str | None) -> tuple[Past, list[str]]:
+        """From the newest run that can be read, with the names of the damaged runs."""
         sound, damaged = self.runs()
-        for run in sound:
-            if audits := self._audits(run):
-                return audits, damaged
+        for position, run in enumerate(sound):
+            if last := self._stored(run):
+                last = self._with_absent_segments(last, sound[position + 1 :])
+                chosen = self._new_baseline(sound[position:], accepted)
+                earlier = {name: Earlier(stored, chosen.get(name)) for name, stored in (chosen | last).items()}
+                seen = self.folder / _SEEN_FILE
+                segments = {name: each for name, each in earlier.items() if name is not None}
+                return Past(earlier[None], segments, seen.read_bytes() if seen.is_file() else b""), damaged
             damaged.append(run.name)
-        return None, damaged
+        return Past(), damaged
+
+    def _with_absent_segments(self, last: dict[str | None, Stored], older: list[Run]) -> dict[str | None, Stored]:
+        """A segment that misses some nights is still measured against its baseline when it comes back."""
+        for run in older:
+            if run.segments.keys() - last.keys():
+                last = (self._stored(run) or {}) | last
+        return last
+
+    def _new_baseline(self, runs: list[Run], accepted: str | None) -> dict[str | None, Stored]:
+        """Empty where the newest of these runs already has the right one."""
+        candidates = [run for run in runs if run.name == accepted]
+        if runs[0].baseline is None:
+            candidates += [run for run in reversed(runs) if run.question == runs[0].question and run.is_good]
+        return next(filter(None, map(self._stored, candidates)), {})
+
+    def remember_rows(self, seen: bytes) -> None:
+        write_atomically(self.folder / _SEEN_FILE, seen)
 
     def next_name(self, earliest: str) -> str:
         """A free name from `earliest` on, which sorts after every run even when the clock was set back."""
@@ -165,21 +161,26 @@ class History:
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
-    def refresh_latest(self) -> None:
-        """Make latest.pdf and its kin copies of the newest report in which nothing failed."""
-        good = [run for run in self.runs()[0] if not run.faults]
+    def refresh_latest(self) -> list[OutputError]:
+        """Make latest.pdf and its kin copies of the newest report in which nothing failed, and say which can't be."""
+        good, errors = [run for run in self.runs()[0] if not run.faults], []
         for format_ in _LATEST_FORMATS:
             if run := next((run for run in good if self.has(run, report_file(format_))), None):
-                content = (self.folder / run.name / report_file(format_)).read_bytes()
                 latest = self.folder / f"latest.{format_}"
-                if not latest.is_file() or latest.read_bytes() != content:
-                    write_atomically(latest, content)
+                try:
+                    content = (self.folder / run.name / report_file(format_)).read_bytes()
+                    if not latest.is_file() or latest.read_bytes() != content:
+                        write_atomically(latest, content)
+                except OSError as error:
+                    errors.append(OutputError("output-not-written", path=latest, reason=reason_for(error)))
+        return errors
 
     def prune(self, keep: int) -> None:
-        """Delete what is older than the newest `keep` sound runs, unless someone else made it or added to it."""
+        """Delete what is older than the newest `keep` sound runs: not the baseline, nor what someone added to."""
         sound = self.runs()[0]
         for name in self._names() if len(sound) >= keep else ():
-            if name < sound[keep - 1].name and (run := self._manifest(name)) and not self._added_to(run):
+            is_old = name < sound[keep - 1].name and name != sound[0].baseline
+            if is_old and (run := self._manifest(name)) and not self._added_to(run):
                 shutil.rmtree((self.folder / name).rename(self.folder / f".{name}.old"))
 
     def _added_to(self, run: Run) -> bool:

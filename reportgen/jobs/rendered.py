@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reportgen.api import Audit
+from reportgen.jobs.watch.memory import Memory, Track
 from reportgen.render.renderer import Renderer
 
 
@@ -13,6 +14,15 @@ class RenderedAudit:
     audit: Audit
     files: dict[Path, bytes] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    memory: Memory | None = None  # in a job
+    segments: dict[str, "RenderedAudit"] = field(default_factory=dict)  # their files are among these
+
+
+@dataclass(frozen=True)
+class JobResult:
+    rendered: RenderedAudit
+    seen: bytes  # the hashes of its rows
+    tracks: list[Track]
 
 
 def render_audit(audit: Audit, paths: Sequence[Path]) -> RenderedAudit:

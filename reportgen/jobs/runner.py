@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
-import filelock
-
 from reportgen.api import Audit
 from reportgen.errors import OutputError, Phrase, ReportgenError, in_language
+from reportgen.jobs.broken_file import report_mended
 from reportgen.jobs.config import Job, JobFile
 from reportgen.jobs.delivery import deliver
-from reportgen.jobs.history import History, Run, run_name
+from reportgen.jobs.history import History, run_name
 from reportgen.jobs.index import write_index
+from reportgen.jobs.manifest import Run
 from reportgen.jobs.messages import failure_message, run_message
 from reportgen.jobs.pool import Pool, Task, result_or_error
-from reportgen.jobs.rendered import RenderedAudit
-from reportgen.jobs.state import STATE_FILE, Attempt, JobState, Message
+from reportgen.jobs.rendered import JobResult
+from reportgen.jobs.state import STATE_FILE, Attempt, JobState, Message, locked
 from reportgen.jobs.work import JobRequest, run_job
 from reportgen.render.printable import printable
 
@@ -41,6 +41,7 @@ def run_jobs(
     """Yields each job's outcome as it ends. `now` dates the runs, for a night that is being played back."""
     jobs, pool = job_file.select(names), pool or Pool()
     segment_workers = 1 if pool.scheduler else max(1, pool.size // len(jobs))
+    undelivered = result_or_error(partial(report_mended, job_file, now or datetime.now().astimezone()))
     states: dict[str, JobState] = {}  # what the index shows, even if a full disk kept it from being saved
     for first in range(0, len(jobs), _LOCKS_AT_ONCE):
         with ExitStack() as locks:
@@ -51,14 +52,15 @@ def run_jobs(
             # Should this process be killed, the index already says that these runs have not finished.
             result_or_error(partial(write_index, job_file, states, started))
             for position, result in _results(beginnings, pool):
-                yield job_runs[position].end(result)
+                outcome = job_runs[position].end(result)
+                outcome.warnings += undelivered if isinstance(undelivered, list) else [str(undelivered)]
+                undelivered = []
+                yield outcome
     if error := result_or_error(partial(write_index, job_file, states, now or datetime.now().astimezone())):
         raise OutputError("output-not-written", path=job_file.output / "index.html", reason=error) from error
 
 
-def _results(
-    beginnings: list[Task | ReportgenError], pool: Pool
-) -> Iterator[tuple[int, RenderedAudit | ReportgenError]]:
+def _results(beginnings: list[Task | ReportgenError], pool: Pool) -> Iterator[tuple[int, JobResult | ReportgenError]]:
     """A result for every position, even if the cluster is lost on the way."""
     yield from ((position, error) for position, error in enumerate(beginnings) if isinstance(error, ReportgenError))
     waiting = {position: task for position, task in enumerate(beginnings) if isinstance(task, Task)}
@@ -81,23 +83,30 @@ class _JobRun:
     def begin(self, locks: ExitStack, segment_workers: int) -> Task:
         self._folder.mkdir(parents=True, exist_ok=True)
         try:
-            locks.enter_context(filelock.FileLock(self._folder / ".lock", blocking=False))
-        except filelock.Timeout:
+            locks.enter_context(locked(self._folder))
+        except OutputError:
             self.skipped = True
-            raise OutputError("job-still-running") from None
+            raise
         self._locked = True
         self._recall()
-        self._attempt.name = self._history.next_name(max(past.name for past in (self._attempt, *self.state.failures)))
+        self._attempt.name = self._history.next_name(max(each.name for each in (self._attempt, *self.state.failures)))
         self.state.running = self._attempt
         self._history.sweep()
         self.state.write(self._folder)
 
-        baseline, damaged = self._history.baseline()
+        past, damaged = self._history.past(self.state.accepted)
         for name in damaged:
             self._warn(Phrase("run-damaged", folder=self._folder / name))
         job, started = self.job, self._attempt.started.isoformat(timespec="seconds")
         request = JobRequest(
-            job.data, job.settings, job.formats, started, baseline, self._job_file.output, segment_workers
+            job.data,
+            job.settings,
+            job.formats,
+            self._attempt.name,
+            started,
+            past,
+            self._job_file.output,
+            segment_workers,
         )
         return Task(partial(run_job, request), self._job_file.path.parent, job.time_limit)
 
@@ -107,36 +116,38 @@ class _JobRun:
         self.state = stored or self.state
         if (killed := self.state.running) and not (self._folder / killed.name).is_dir():
             self._warn(Phrase("run-unfinished", started=killed.started))
-            self._record_failure(killed)
+            self._record_failure(killed, None)
 
-    def end(self, result: RenderedAudit | ReportgenError) -> Outcome:
+    def end(self, result: JobResult | ReportgenError) -> Outcome:
         with in_language(self.job.settings.lang):
             self._record(result)
         return self._outcome
 
-    def _record(self, result: RenderedAudit | ReportgenError) -> None:
+    def _record(self, result: JobResult | ReportgenError) -> None:
         outcome = self._outcome
-        if isinstance(result, RenderedAudit):
-            outcome.warnings += result.warnings
+        if isinstance(result, JobResult):
+            outcome.warnings += result.rendered.warnings
             self._try(partial(self._store, result))
         else:
             outcome.errors.append(result)
         if outcome.run is None:
             self._attempt.error = printable(outcome.errors[0].worded(self.job.settings.lang))
-            self._record_failure(self._attempt)
+            self._attempt.cause = outcome.errors[0].code
+            self._record_failure(self._attempt, outcome.errors[0])
         self.state.running = None
         if self._locked:
-            self._try(self._history.refresh_latest)
+            self._try(lambda: outcome.errors.extend(self._history.refresh_latest()))
         if outcome.run:
             self._try(self._prune)
         self._save()
         self._try(self._deliver)
         self._save()
 
-    def _store(self, rendered: RenderedAudit) -> None:
-        run, outbox = Run.of(self._attempt.name, rendered, self._history.runs()[0]), self.state.outbox
+    def _store(self, result: JobResult) -> None:
+        rendered, outbox = result.rendered, self.state.outbox
+        run = Run.of(self._attempt.name, result, self._history.runs()[0])
         # The next run won't find this news new, so the message is saved first: a kill may repeat it, but not lose it.
-        self._post(run_message(self.job, run, rendered.audit, self._folder))
+        self._post(run_message(self.job, self._job_file, run, rendered.audit, self._standing_failure() is not None))
         try:
             self.state.write(self._folder)
             self._history.add(run, rendered.files)
@@ -145,15 +156,27 @@ class _JobRun:
             raise
         self._outcome.run, self._outcome.audit = run, rendered.audit
         self._outcome.errors += [OutputError("job-problem", detail=fault) for fault in run.faults]
+        self.state.accepted = None
+        self._history.remember_rows(result.seen)
 
     def _prune(self) -> None:
         self._history.prune(self.job.keep)
         for oldest in self._history.runs()[0][self.job.keep - 1 : self.job.keep]:
             self.state.failures = [failure for failure in self.state.failures if failure.name > oldest.name]
 
-    def _record_failure(self, failure: Attempt) -> None:
+    def _standing_failure(self) -> Attempt | None:
+        """The last attempt, if it failed."""
+        newest = max((run.name for run in self._history.runs()[0]), default="")
+        return next((failure for failure in self.state.failures[-1:] if failure.name > newest), None)
+
+    def _record_failure(self, failure: Attempt, error: ReportgenError | None) -> None:
+        def tell() -> None:
+            was = self._standing_failure()
+            if not (error and was and was.cause == error.code and self.job.notify_on == "news"):
+                self._post(failure_message(self.job.name, self.job.settings.lang, failure, error))
+
+        self._try(tell)
         self.state.failures = [*self.state.failures, failure][-self.job.keep :]
-        self._try(lambda: self._post(failure_message(self.job, failure)))
 
     def _post(self, message: Message | None) -> None:
         if message and self.job.notify:

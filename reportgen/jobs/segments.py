@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,16 +13,15 @@ import numpy as np
 from reportgen.api import Audit, Call, PathLike, audit, entry_point, read_call, warn_of_failed_checks, write_reports
 from reportgen.data.table import Table
 from reportgen.errors import OutputError, ReportgenError
-from reportgen.jobs.changes import with_changes
 from reportgen.jobs.comparison import compare_segments
-from reportgen.jobs.history import Baseline
+from reportgen.jobs.following import Following
 from reportgen.jobs.names import slugs
 from reportgen.jobs.pool import Pool, Task, result_or_error
 from reportgen.jobs.rendered import RenderedAudit, render_audit, segment_path
 from reportgen.model.rows import blank_as_level
 from reportgen.render.files import write_files
 from reportgen.render.outputs import check_outputs
-from reportgen.results import AuditRecord, Note
+from reportgen.results import Note
 from reportgen.results.standing import segments_of
 from reportgen.results.storage import as_plain
 from reportgen.settings import Settings
@@ -32,6 +31,8 @@ if TYPE_CHECKING:
 
 _LEFT_OUT_ANYWAY = ("segment", "not-in-formula", "differenced", "not-in-estimator")
 MOST_SEGMENTS = 500
+
+FollowingOf = Callable[[str, Table], Following]  # in a job, from a segment's name and rows
 
 
 @dataclass(frozen=True)
@@ -88,18 +89,15 @@ audit_by.__signature__ = _with_keywords_of_audit(inspect.signature(audit_by))  #
 
 
 def render_segments(
-    call: Call, whole: Audit, paths: Sequence[Path], pool: Pool, baseline: Baseline | None = None
+    call: Call, whole: Audit, paths: Sequence[Path], pool: Pool, following: FollowingOf | None = None
 ) -> RenderedAudit:
     """The overview at `paths`, and each segment's reports beside them."""
-    overview, results = audit_segments(call, whole, paths, pool, baseline)
-    reports = [
-        render_audit(overview, paths),
-        *(result for result in results.values() if isinstance(result, RenderedAudit)),
-    ]
+    overview, results = audit_segments(call, whole, paths, pool, following)
+    segments = {name: result for name, result in results.items() if isinstance(result, RenderedAudit)}
+    reports = [render_audit(overview, paths), *segments.values()]
     files = {path: content for rendered in reports for path, content in rendered.files.items()}
-    return RenderedAudit(
-        overview, files, list(dict.fromkeys(text for rendered in reports for text in rendered.warnings))
-    )
+    messages = list(dict.fromkeys(text for rendered in reports for text in rendered.warnings))
+    return RenderedAudit(overview, files, messages, segments=segments)
 
 
 def write_segments(data: str, settings: Settings, paths: Sequence[Path], pool: Pool) -> RenderedAudit:
@@ -113,17 +111,17 @@ def write_segments(data: str, settings: Settings, paths: Sequence[Path], pool: P
 
 
 def audit_segments(
-    call: Call, whole: Audit, paths: Sequence[Path], pool: Pool, baseline: Baseline | None = None
+    call: Call, whole: Audit, paths: Sequence[Path], pool: Pool, following: FollowingOf | None = None
 ) -> tuple[Audit, dict[str, RenderedAudit | ReportgenError]]:
     """The overview, and each segment's audit or the error that stopped it."""
     column = call.table.column(str(call.settings.by)).name
     if column in (*whole.model.predictors, *whole.model.target.columns):
         raise ReportgenError("segment-column-in-model", name=column)
     parts = {name: replace(call, table=part) for name, part in _split(call.table, column).items()}
-    earlier = baseline.segments if baseline else {}
+    followed = {name: following(name, part.table) for name, part in parts.items()} if following else {}
     audit_segment = partial(_audit_segment, whole=whole)
     calls = [
-        partial(audit_segment, parts[name], name, [segment_path(path, slug) for path in paths], earlier.get(name))
+        partial(audit_segment, parts[name], name, [segment_path(path, slug) for path in paths], followed.get(name))
         for name, slug in slugs(parts).items()
     ]
     in_process = pool.size == 1 and not pool.scheduler
@@ -150,13 +148,14 @@ def _split(table: Table, name: str) -> dict[str, Table]:
 
 
 def _audit_segment(
-    call: Call, name: str, paths: list[Path], previous: AuditRecord | None, *, whole: Audit
+    call: Call, name: str, paths: list[Path], following: Following | None, *, whole: Audit
 ) -> RenderedAudit:
     table, settings = call.table, call.settings
     with entry_point(settings.lang):
         # What was decided for the whole table holds for each part, or their models could not be compared.
         reasons = {column.name: column.reason for column in whole.data.columns if column.role == "excluded"}
         drop = tuple(name for name, reason in reasons.items() if not reason or reason.code not in _LEFT_OUT_ANYWAY)
+        call = following.as_the_baseline(replace(call, predictors=None)) if following else call
         record = replace(call, settings=replace(settings, family=whole.model.family, drop=drop)).examine()
         columns = [replace(column, reason=reasons.get(column.name, column.reason)) for column in record.data.columns]
         which = Note(
@@ -168,4 +167,5 @@ def _audit_segment(
             options=whole.options,
             data=replace(record.data, columns=columns, reading=[which, *record.data.reading]),
         )
-        return render_audit(with_changes(own, previous, settings) if previous else own, paths)
+        own, memory = following.follow(call, own) if following else (own, None)
+        return replace(render_audit(own, paths), memory=memory)

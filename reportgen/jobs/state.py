@@ -1,19 +1,25 @@
 """What a job remembers besides its runs: the attempt under way, those that failed, and messages not yet delivered."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
+import filelock
 import pydantic
 
+from reportgen.errors import OutputError
 from reportgen.render.files import write_atomically
 
 STATE_FILE = "state.json"
+JOB_FILE_FOLDER = ".job-file"  # beside the jobs' own, while the job file can't be used
 
 
 class Attempt(pydantic.BaseModel):
     name: str  # the name that its run would have
     started: pydantic.AwareDatetime
     error: str | None = None  # None while it is under way, and if it was killed
+    cause: str | None = None  # the error's code
 
 
 class Message(pydantic.BaseModel):
@@ -28,6 +34,7 @@ class JobState(pydantic.BaseModel):
     running: Attempt | None = None
     failures: list[Attempt] = []
     outbox: list[Message] = []
+    accepted: str | None = None  # the run that the next takes as its baseline
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:
@@ -41,3 +48,14 @@ class JobState(pydantic.BaseModel):
 
     def write(self, folder: Path) -> None:
         write_atomically(folder / STATE_FILE, self.model_dump_json(indent=1).encode())
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The right to change a job's folder. It is never waited for."""
+    try:
+        lock = filelock.FileLock(folder / ".lock", blocking=False).acquire()
+    except filelock.Timeout:
+        raise OutputError("job-still-running") from None
+    with lock:
+        yield

@@ -1,14 +1,14 @@
 """One job's audit and reports, as a worker makes them in the job file's folder."""
 
 import glob
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from reportgen.api import Call, entry_point
 from reportgen.errors import ReportgenError
-from reportgen.jobs.history import AUDIT_FILE, Baseline, report_file
+from reportgen.jobs.history import AUDIT_FILE, Past, report_file
 from reportgen.jobs.pool import Pool
-from reportgen.jobs.rendered import RenderedAudit, render_audit
+from reportgen.jobs.rendered import JobResult
 from reportgen.render.outputs import check_templates
 from reportgen.settings import Settings
 
@@ -20,33 +20,24 @@ class JobRequest:
     data: str = field(repr=False)
     settings: Settings
     formats: tuple[str, ...]
+    run: str
     started: str
-    baseline: Baseline | None
+    past: Past
     output: Path
     segment_workers: int
 
 
-def run_job(request: JobRequest) -> RenderedAudit:
-    with entry_point(request.settings.lang):
-        return _audit_and_render(request)
-
-
-def _audit_and_render(request: JobRequest) -> RenderedAudit:
+def run_job(request: JobRequest) -> JobResult:
     # The statistics are loaded here, so that the process that only hands out jobs never pays for them.
     from reportgen.data.database import is_url
-    from reportgen.jobs.changes import with_changes
-    from reportgen.jobs.segments import render_segments
+    from reportgen.jobs.tonight import audit_tonight
 
-    settings, baseline = request.settings, request.baseline
-    check_templates(Path(settings.templates) if settings.templates else None)
-    call = Call.of(request.data if is_url(request.data) else newest_match(request.data, request.output), settings)
-    audit = replace(call.examine(), created=request.started)
-    if baseline:
-        audit = with_changes(audit, baseline.audit, settings)
-    paths = [Path(AUDIT_FILE), *(Path(report_file(format_)) for format_ in request.formats if format_ != "json")]
-    if settings.by:
-        return render_segments(call, audit, paths, Pool(request.segment_workers), baseline)
-    return render_audit(audit, paths)
+    settings = request.settings
+    with entry_point(settings.lang):
+        check_templates(Path(settings.templates) if settings.templates else None)
+        call = Call.of(request.data if is_url(request.data) else newest_match(request.data, request.output), settings)
+        paths = [Path(AUDIT_FILE), *(Path(report_file(format_)) for format_ in request.formats if format_ != "json")]
+        return audit_tonight(call, request.past, request.run, request.started, paths, Pool(request.segment_workers))
 
 
 def newest_match(pattern: str, output: Path) -> Path:

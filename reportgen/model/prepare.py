@@ -1,5 +1,6 @@
 """From a table and the options to the design of one model: which columns, which rows, and why not the others."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -65,14 +66,17 @@ class Inputs:
     estimator: Estimator | None = None
 
 
-def prepare(table: Table, settings: Settings, test: object = None) -> tuple[Design, Roles, Inputs]:
-    """`test` is a frame that stands in for the file that the settings name."""
+def prepare(
+    table: Table, settings: Settings, test: object = None, predictors: Sequence[str] | None = None
+) -> tuple[Design, Roles, Inputs]:
+    """`test` is a frame that stands in for the file that the settings name. With a target, `predictors` fixes them."""
     as_read, forced = table, {table.column(name).name for name in settings.categorical}
     table, roles, named = with_roles(table, settings)
     (text, changes), (reduced, _) = (named_changes(each or "", table) for each in (settings.formula, settings.reduced))
     table, exposure = with_changes(table, changes, roles), named.get("exposure")
     differenced = [name for factor in changes.values() for name in factor.columns]
-    formula, reasons = choose_formula(table, text, settings, {*named.values(), *changes, *differenced}, forced)
+    structural = {*named.values(), *changes, *differenced}
+    formula, reasons = choose_formula(table, text, settings, structural, forced, predictors)
     reasons |= dict.fromkeys(differenced, Note("differenced"))
     used, left_out = complete_rows(table, formula, settings.blanks_are_levels, roles, named)
     roles = with_evident_structure(roles, used, formula)
@@ -147,7 +151,12 @@ def _with_categories(table: Table, names: set[str]) -> Table:
 
 
 def choose_formula(
-    table: Table, text: str, settings: Settings, structural: set[str], forced: set[str]
+    table: Table,
+    text: str,
+    settings: Settings,
+    structural: set[str],
+    forced: set[str],
+    fixed: Sequence[str] | None = None,
 ) -> tuple[Formula, dict[str, Note]]:
     """The formula, and the reason for each column that was set aside."""
     reasons = {table.column(name).name: Note("dropped") for name in settings.drop}
@@ -162,6 +171,7 @@ def choose_formula(
         if table.columns[target].missing.all():
             raise ReportgenError("target-blank", name=target)
         selection = choose_predictors(table, target, reserved, forced)
+        selection = selection if fixed is None else selection.fixed_at([n for n in fixed if n not in reserved])
         formula, reasons = Formula.additive(Factor.of(target), selection.predictors), reasons | selection.excluded
     else:
         raise ReportgenError("no-model-given")
@@ -187,7 +197,7 @@ def _test_table(frame: object, design: Design, settings: Settings, changes: Chan
         whole = read_table(str(settings.test) if frame is None else frame, replace(settings, sheet=None, query=None))
         if settings.by:
             whole = in_same_segments(whole, design.table, settings.by)
-        complete = _with_outcomes(with_changes(whole, changes, roles), spec)
+        complete = with_outcomes(with_changes(whole, changes, roles), spec)
         test = TestTable.of(complete, len(whole), spec, list(spec.codings.values()))
         spec.encode(test.table)  # so that a value the formula can't take is refused here, with its cause
         return test
@@ -206,7 +216,7 @@ def _with_known_levels(table: Table, codings: list[Coding], blanks_are_levels: b
     return known, [name for name, marks in is_new.items() if marks.any()]
 
 
-def _with_outcomes(table: Table, spec: ModelSpec) -> Table:
+def with_outcomes(table: Table, spec: ModelSpec) -> Table:
     """The complete rows, read as the model's own were."""
     for name in spec.formula.target.columns:
         table.column(name)

@@ -35,13 +35,13 @@ def summarise_data(
         reason = reasons.get(column.name, Note("not-in-formula")) if role == "excluded" else None
         summary = ColumnSummary(column.name, column.kind, role, int(column.missing.sum()), reason)
         is_modelled = column.name in design.spec.kinds
-        return _with_distribution(summary, design.table.columns[column.name]) if is_modelled else summary
+        return with_distribution(summary, design.table.columns[column.name]) if is_modelled else summary
 
     columns = thread_map(summarise, list(whole.columns.values()), len(whole))
     return DataSummary(whole.source, len(whole), len(design), columns, left_out, [*whole.notes, *notes])
 
 
-def _with_distribution(summary: ColumnSummary, column: Column) -> ColumnSummary:
+def with_distribution(summary: ColumnSummary, column: Column) -> ColumnSummary:
     if column.kind == "date":
         return summary
     if column.kind != "numeric":

@@ -223,11 +223,33 @@ class RepeatedRows(Facts):
     rows: list[RowName]
 
 
-class Drift(Facts):
-    column: str
+class Departure(Facts):
+    """Of a job's new rows from its baseline. Which of the optional facts it has depends on the finding."""
+
+    column: str  # empty where it is of the table or of the model
     before: Number
     after: Number
     level: str | None = None
+    since: str | None = None  # the first run that had it; in 0.1.0, where it was a change since the last run, None
+    size: OptionalNumber = None  # in standard deviations of the column, or for the model's level in the target's unit
+    factor: OptionalNumber = None
+    units: list[str] | None = None  # this and the next are from and to
+    kinds: list[str] | None = None
+    added: list[str] | None = None  # this and the next are levels
+    gone: list[str] | None = None
+    rows: int | None = None
+    term: str | None = None
+    expected: OptionalNumber = None  # this and the next are scores of the baseline's model
+    score: OptionalNumber = None
+
+    @property
+    def is_rise(self) -> bool:
+        return (self.size or 0) > 0
+
+    @property
+    def inverse_factor(self) -> float | None:
+        """For one under 1, which is easier to read as a division."""
+        return 1 / self.factor if self.factor and self.factor < 1 else None
 
 
 class Since(Facts):

@@ -20,11 +20,13 @@ Weight = Literal["full", "caution", "fatal", "if-critical"]
 Refit = Literal["robust_errors", "dependent_errors", "robust_fit", "without_rows"]
 
 FindingCode = Literal[
+    "changed-columns", "new-blanks", "changed-units", "row-count",
     "not-converged", "leakage", "perfect-fit", "too-few-rows", "separation", "no-signal", "overfit", "suspect-values",
     "fails-on-new-data", "weak-segment",
     "spurious-trend", "confounding", "wrong-family", "censored-target", "aliased", "nonlinearity", "interaction",
     "influential-rows", "outlier", "collinearity", "autocorrelation", "heteroscedasticity", "overdispersion",
-    "non-normal", "miscalibration", "imbalance", "missing-data", "duplicate-rows", "drift", "stale-data",
+    "non-normal", "miscalibration", "imbalance", "missing-data", "duplicate-rows", "changed-relationship", "drift",
+    "stale-data",
 ]  # fmt: skip
 
 
@@ -54,14 +56,30 @@ class FindingKind:
 
     # When it is news in a scheduled job.
     about_columns: bool = False  # one more column makes it worse; others only name the column most affected
-    is_event: bool = False  # news each time that it comes, however often
-    is_change: bool = False  # itself a change since the last run, so new on every run that has it
+    of_a_job: bool = False  # found against a baseline; told each time that it comes, and when it ends
+    breaks_data: bool = False  # a fault of the feed, beside which no advice on the model is given
 
 
 _ROBUST = ("hc3", "cluster", "hac")
 
+
+def _of_broken_data(*variants: str, weight: Weight = "full") -> FindingKind:
+    return FindingKind(
+        facts=facts.Departure,
+        variants=variants,
+        coefficients=weight,
+        predictions=weight,
+        of_a_job=True,
+        breaks_data=True,
+    )
+
+
 # In the order in which findings of equal severity are told.
 FINDINGS: dict[FindingCode, FindingKind] = {
+    "changed-columns": _of_broken_data("gone", "retyped", "left", "level-new", "level-gone", "new"),
+    "new-blanks": _of_broken_data("default"),
+    "changed-units": _of_broken_data("default", "remain"),
+    "row-count": _of_broken_data("few", "many", "few-new", "many-new", "shrunk", weight="caution"),
     "not-converged": FindingKind(facts=Facts, coefficients="fatal", predictions="fatal"),
     "leakage": FindingKind(
         facts=facts.Leak,
@@ -237,9 +255,16 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     "duplicate-rows": FindingKind(
         facts=facts.RepeatedRows, variants=("default", "few"), coefficients="caution", predictions="caution"
     ),
-    "drift": FindingKind(
-        facts=facts.Drift, variants=("default", "shape", "shares"), predictions="caution", is_event=True, is_change=True
+    "changed-relationship": FindingKind(
+        facts=facts.Departure,
+        variants=("coefficient", "level", "loss", "link"),
+        coefficients="caution",
+        predictions="full",
+        of_a_job=True,
     ),
-    "stale-data": FindingKind(facts=facts.Since, variants=("default", "values"), is_event=True),
+    "drift": FindingKind(
+        facts=facts.Departure, variants=("default", "shape", "shares"), predictions="caution", of_a_job=True
+    ),
+    "stale-data": FindingKind(facts=facts.Since, variants=("default", "values"), of_a_job=True),
 }  # fmt: skip
 FINDING_CODES = tuple(FINDINGS)

@@ -12,7 +12,8 @@ from reportgen.results.measurements.segments import Segment, Segments
 
 _RUNS_REMEMBERED = 14
 _TIMES_TOLD = 2
-_EVENTS = {code for code, kind in FINDINGS.items() if kind.is_event}
+_OF_A_JOB = {code for code, kind in FINDINGS.items() if kind.of_a_job}
+_GRADUAL = {"drift", "changed-relationship"}
 
 
 @dataclass(frozen=True)
@@ -22,18 +23,23 @@ class Concern:
     code: str
     severity: Severity
     muted: bool
-    change: str | None  # new, worse, eased or recurring, since the last run
+    change: str | None  # new, worse, eased, resolved, held or recurring
     segment: str | None = None
 
     @property
     def is_news(self) -> bool:
         return self.change in ("new", "worse") and not self.muted
 
+    @property
+    def is_of_a_job(self) -> bool:
+        """Found against a baseline, so that accepting the run ends it."""
+        return self.code in _OF_A_JOB
+
 
 def concerns(audit: AuditRecord) -> list[Concern]:
     """One for each code, worst first. Until there is a run to compare with, every one is new."""
     compared, segments = audit.measured(Changes), audit.measured(Segments)
-    changes = {row.name: row.change for row in compared.findings} if compared else {}
+    changes = {row.name: "held" if row.held else row.change for row in compared.findings} if compared else {}
     own: dict[str, Concern] = {}
     for finding in audit.findings:
         # The segments' own models are what an overview answers for; of all the rows together, only their changes.
@@ -54,12 +60,31 @@ def without_flapping(current: list[Concern], earlier: Sequence[list[Concern]]) -
         (concern.code, concern.segment, concern.severity)
         for past in earlier[:_RUNS_REMEMBERED]
         for concern in past
-        if (concern.is_news or concern.change == "recurring") and concern.code not in _EVENTS
+        if (concern.is_news or concern.change == "recurring") and concern.code not in _OF_A_JOB
     )
     return [
         replace(c, change="recurring") if c.is_news and arrivals[c.code, c.segment, c.severity] >= _TIMES_TOLD else c
         for c in current
     ]
+
+
+def without_echoes(current: list[Concern], last: list[Concern]) -> list[Concern]:
+    """A gradual change shows in the segments one by one, and in all the rows, but it is one piece of news."""
+
+    def is_echo(concern: Concern) -> bool:
+        rank = SEVERITIES.index(concern.severity)
+        alike = (was for was in last if was.code == concern.code or (concern.code == "drift" and was.code in _GRADUAL))
+        return any(was.segment != concern.segment and SEVERITIES.index(was.severity) >= rank for was in alike)
+
+    return [replace(c, change="recurring") if c.is_news and c.code in _GRADUAL and is_echo(c) else c for c in current]
+
+
+def has_broken_data(audit: AuditRecord) -> bool:
+    return any(finding.kind.breaks_data and not finding.muted for finding in audit.findings)
+
+
+def is_gradual(code: str) -> bool:
+    return code in _GRADUAL
 
 
 def reaches_gate(audit: AuditRecord, gate: Severity | None) -> bool:

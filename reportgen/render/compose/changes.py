@@ -20,27 +20,29 @@ def moment(wording: Wording, when: datetime) -> str:
     return wording.line("jobs.moment", date=date, time=f"{when:%H:%M}")
 
 
-def _last_run(wording: Wording, m: Changes) -> str:
-    return moment(wording, datetime.fromisoformat(m.previous))
+def _about(wording: Wording, m: Changes) -> Wording:
+    """An audit from 0.1.0 was compared with the last run alone."""
+    when = moment(wording, datetime.fromisoformat(m.baseline or m.previous))
+    return wording.sharing(when=when, has_baseline=m.baseline is not None)
 
 
 def changes_summary(context: Context) -> Iterator[Block]:
     if m := context.audit.measured(Changes):
-        yield Heading(context.wording.line("changes.heading", when=_last_run(context.wording, m)), 2, "what-changed")
+        yield Heading(_about(context.wording, m).line("changes.heading"), 2, "what-changed")
         yield from (callout(context, [finding]) for finding in context.audit.findings if finding.check == m.check)
-        yield Bullets(tuple(change_sentences(context)))
+        yield Bullets(tuple(_sentences(context)))
     elif Changes.check in context.audit.checks:
         yield Paragraph(context.wording.text("changes.failed"))
 
 
-def change_sentences(context: Context) -> list[Text]:
+def _sentences(context: Context) -> list[Text]:
     """A few sentences each on the findings, the coefficients, the score and rows, and the columns."""
     if not (m := context.audit.measured(Changes)):
         return []
     # An overview tells its segments' findings instead of these.
     parts = [] if "segments" in context.audit.checks else [_findings]
-    parts += [_coefficients, _score_and_rows, _columns]
-    return [text for part in parts if (text := joined(part(context.wording, m)))]
+    parts += [_coefficients, score_and_rows, _columns]
+    return [text for part in parts if (text := joined(part(_about(context.wording, m), m)))]
 
 
 def _findings(wording: Wording, m: Changes) -> Iterator[str]:
@@ -68,7 +70,9 @@ def _coefficients(wording: Wording, m: Changes) -> Iterator[str]:
         yield wording.phrase("changes.other-question")
 
 
-def _score_and_rows(wording: Wording, m: Changes) -> Iterator[str]:
+def score_and_rows(wording: Wording, m: Changes) -> Iterator[str]:
+    if m.score_on_new_rows is not None:
+        yield wording.phrase("changes.baseline-score", m=m)
     if m.score_before is not None and m.score_after is not None:
         if m.score_moved:
             how = "rose" if m.score_after > m.score_before else "fell"
@@ -91,14 +95,16 @@ def _columns(wording: Wording, m: Changes) -> Iterator[str]:
 def changes_section(context: Context) -> Iterator[Block]:
     if not (m := context.audit.measured(Changes)):
         return
-    wording = context.wording
+    wording = _about(context.wording, m)
     yield context.section(wording.line("changes.title"), "changes")
-    yield Paragraph(wording.text("changes.lead", when=_last_run(wording, m)))
+    yield Paragraph(wording.text("changes.lead", m=m))
     drifted = [position for position, row in enumerate(m.drift) if row.drifted]
-    yield from worded_table(context, "changes.drift", [_drift_cells(wording, r) for r in m.drift], highlighted=drifted)
+    yield from worded_table(
+        context, "changes.drift", [_drift_cells(wording, r) for r in m.drift], wording, highlighted=drifted
+    )
     moved = [position for position, row in enumerate(m.coefficients) if row.change]
     shown = [cells(row, statistic=row.errors, change=row.change or "steady") for row in m.coefficients]
-    yield from worded_table(context, "changes.coefficients", shown, highlighted=moved)
+    yield from worded_table(context, "changes.coefficients", shown, wording, highlighted=moved)
 
 
 def _drift_cells(wording: Wording, row: ColumnDrift) -> Cells:

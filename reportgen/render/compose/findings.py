@@ -10,6 +10,7 @@ from reportgen.render.wording import Wording, joined, spans
 from reportgen.results import SEVERITIES, AuditRecord, Finding, FindingCode, is_known
 from reportgen.results.facts import InfluentialRows, NamedRows, NewRows
 from reportgen.results.measurements.advice import Mending, Remedies, Remedy, Sensitivity
+from reportgen.results.standing import has_broken_data
 
 
 def said(wording: Wording, finding: Finding, part: str) -> str:
@@ -61,7 +62,7 @@ def callout(context: Context, story: list[Finding]) -> Callout:
     sentences.append(_what_to_do(context, story))
     # Robust errors are still owed for a consequence that nothing removes.
     owed = (f for f in effects if f.kind.answered_by and not (f.remedy or _is_mended(context, f)))
-    sentences += [said(wording, finding, "advice") for finding in owed]
+    sentences += [said(wording, finding, "advice") for finding in owed if not has_broken_data(context.audit)]
     if all(finding.muted for finding in story):
         sentences.append(wording.phrase("finding.muted"))
     context.told += story
@@ -105,6 +106,8 @@ def _tried_on_new_rows(context: Context, finding: Finding, remedies: Remedies) -
 
 def _what_to_do(context: Context, story: list[Finding]) -> str:
     wording, head = context.wording, story[0]
+    if has_broken_data(context.audit) and not head.kind.of_a_job:
+        return wording.phrase("finding.data-first")
     if _is_mended(context, head) and (mending := context.audit.measured(Mending)):
         # A later step ends a warning only with the help of those before it.
         step = next((step for step in mending.steps[:1] if head.code in step.removes), None)

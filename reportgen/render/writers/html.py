@@ -1,5 +1,7 @@
 """The report as one HTML page that needs no other file."""
 
+import base64
+import hashlib
 import re
 import string
 from collections.abc import Callable
@@ -50,9 +52,13 @@ def page(
     )
 
 
-def other_page(body_template: str, document: Document, **values: object) -> str:
-    """A page that is not a report, in a report's fonts and styles."""
-    return page(document, None, "browser", _woff_url, body_template, **values)
+def other_page(body_template: str, document: Document, script_template: str, **values: object) -> str:
+    """A page that is not a report, in a report's fonts and styles. It may run its one script, and no other."""
+    script = environment(None).get_template(script_template).render()
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return page(
+        document, None, "browser", _woff_url, body_template, script=Markup(script), script_hash=digest, **values
+    )
 
 
 def with_panels(html: str, url: Callable[[str, int], str]) -> str:

@@ -15,6 +15,7 @@ class FindingChange(Row):
     severity: Severity
     columns: list[str]
     muted: bool
+    held: bool = False  # not told yet: it awaits a second night, or the end of a fault that may have caused it
 
 
 class CoefficientChange(Row):
@@ -50,6 +51,10 @@ class Changes(Measurement):
     unprinted = ("findings", "columns", "levels")
 
     previous: str  # when the earlier audit was made
+    baseline: str | None = None  # when the run that it is measured against was made; in 0.1.0, that was `previous`
+    new_rows: int | None = None  # where the table kept earlier rows too
+    score_expected: OptionalNumber = None  # this and the next are of the baseline's model
+    score_on_new_rows: OptionalNumber = None
     same_question: bool
     rows_before: int
     rows_after: int
