@@ -11,6 +11,7 @@ MASK = "***"
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 _PASSWORD = re.compile(r"^([^:/]*://[^:/]*:)(.*)(?=@)", re.DOTALL)
+_PASSWORD_BEFORE_PATH = re.compile(r"^([^:/]*://[^:/]*:)([^/?]*)(?=@)")
 _SECRET_PARAMETER = re.compile(r"(?i)((?:password|passwd|pwd|secret|token|key)(?:=|%3D))((?:(?!%3B)[^&;])*)")
 
 
@@ -21,8 +22,9 @@ class DatabaseUrl:
     secrets: frozenset[str] = field(repr=False)
 
     @classmethod
-    def parse(cls, text: str) -> "DatabaseUrl":
-        values = {}
+    def parse(cls, text: str, has_addresses: bool = False) -> "DatabaseUrl":
+        """With `has_addresses`, as a notification's URL may, an @ in the path or the query ends no password."""
+        values, password = {}, _PASSWORD_BEFORE_PATH if has_addresses else _PASSWORD
         for name in VARIABLE.findall(text):
             if name not in os.environ:
                 raise ReportgenError("url-variable-unset", name=name)
@@ -36,11 +38,11 @@ class DatabaseUrl:
 
         # A password's own @, / or & would otherwise be read as part of the address, and be quoted in an error.
         expanded, shown = text, text
-        for pattern in (_SECRET_PARAMETER, _PASSWORD):
+        for pattern in (_SECRET_PARAMETER, password):
             expanded = pattern.sub(lambda match: match[1] + expand(match[2], escaped=True), expanded)
             shown = pattern.sub(mask, shown)
-        expanded = _PASSWORD.sub(lambda match: match[1] + match[2].replace("@", "%40"), expand(expanded))
-        passwords = [match[2] for pattern in (_PASSWORD, _SECRET_PARAMETER) for match in pattern.finditer(expanded)]
+        expanded = password.sub(lambda match: match[1] + match[2].replace("@", "%40"), expand(expanded))
+        passwords = [match[2] for pattern in (password, _SECRET_PARAMETER) for match in pattern.finditer(expanded)]
         return cls(shown, expanded, frozenset({*values.values(), *passwords, *map(unquote, passwords)} - {""}))
 
     @property

@@ -1,83 +1,106 @@
-"""Sends a job's messages through Apprise. A destination's URL is a secret, so it is known only by its position."""
+"""Works off a job's outbox. A destination's URL is a secret, so errors name it only by its position."""
 
-import os
-import re
-import zlib
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+from typing import TYPE_CHECKING
 
-from reportgen.data.database_url import MASK, VARIABLE, DatabaseUrl
 from reportgen.errors import Phrase, ReportgenError
 from reportgen.jobs.state import Message
 
-_MAIL = {"mailto", "mailtos", "azure", "o365", "brevo", "mailgun", "resend", "sendgrid", "ses", "smtp2go", "sparkpost"}
-_SECONDS = 60
-_SHORTEST_SECRET = 4
+if TYPE_CHECKING:
+    from reportgen.jobs.destination import Destination
+
+MOST_WAITING = 20
 
 
 def deliver(outbox: list[Message], urls: Sequence[str], folder: Path) -> tuple[list[Message], list[str]]:
-    """Send each destination whatever it has not had yet, as one message. Returns what must wait, and why."""
-    problems = []
+    """Send each destination whatever it has not had yet. Returns what must wait, and why."""
+    problems, marks = [], []
     for position, url in enumerate(urls if outbox else (), start=1):
         try:
-            _deliver_to(position, url, outbox, folder)
+            destination = _destination(position, url, folder)
+            marks.append(destination.mark)
+            _deliver_to(destination, outbox, folder)
         except ReportgenError as error:
             problems.append(str(Phrase("not-delivered", position=position, count=len(urls), cause=error)))
-    return outbox if problems else [], problems
+    waiting = [message for message in outbox if sum(mark in message.delivered_to for mark in marks) < len(urls)]
+    return _capped(waiting), problems
 
 
-def _deliver_to(position: int, written: str, outbox: list[Message], folder: Path) -> None:
+def _destination(position: int, url: str, folder: Path) -> "Destination":
     try:
-        import apprise
+        from reportgen.jobs.destination import Destination
     except ImportError:
         raise ReportgenError("needs-apprise") from None
-    for name in VARIABLE.findall(written):
-        if not os.environ.get(name):
-            raise ReportgenError("notify-variable-unset", name=name)
-    url = DatabaseUrl.parse(written)
-    service = apprise.Apprise.instantiate(url.expanded)
-    if service is None:
-        raise ReportgenError("notify-url-unusable")
-
-    # If the list is edited while messages wait, one may be sent twice, but none is lost.
-    mark = f"{position}-{zlib.crc32(service.url(privacy=True).encode()):08x}"
-    due = [message for message in reversed(outbox) if mark not in message.delivered_to]
-    if not due:
-        return
-    is_mail = url.expanded.partition(":")[0].lower() in _MAIL
-    result = apprise.Apprise(service).notify(
-        title=due[0].title,
-        body="\n\n".join([due[0].body, *(f"{message.title}\n{message.body}" for message in due[1:])]),
-        body_format=apprise.NotifyFormat.TEXT,
-        notify_type=apprise.NotifyType.FAILURE if due[0].is_failure else apprise.NotifyType.WARNING,
-        attach=_attachment(due, folder) if is_mail else None,
-        timeout=_SECONDS,
-    )
-    if not result:
-        reasons = dict.fromkeys(_without_secrets(entry.message, url) for entry in result.logs())
-        raise ReportgenError(
-            "service-refused", service=str(service.service_name), detail=" ".join(reasons) or Phrase("no-reason-given")
-        )
-    for message in due:
-        message.delivered_to.append(mark)
+    return Destination(position, url, salt=folder.name)
 
 
-def _attachment(messages: list[Message], folder: Path) -> Any:
-    """The newest of their PDFs. It is handed over as bytes, since Apprise expands variables in a path."""
-    from apprise.attachment.memory import AttachMemory
+def _deliver_to(destination: "Destination", outbox: list[Message], folder: Path) -> None:
+    """Messages go together where the same of the URL's recipients have had them, and the newest go first."""
+    due: dict[frozenset[str], list[Message]] = {}
+    for message in reversed(outbox):
+        message.delivered_to = [destination.current(mark) for mark in message.delivered_to]
+        if destination.mark not in message.delivered_to:
+            due.setdefault(frozenset(filter(destination.owns, message.delivered_to)), []).append(message)
+    errors = []
+    for had, messages in due.items():
+        for batch in _batches(destination, messages):
+            reached, error = _send(destination, batch, had, folder)
+            for message in batch:
+                elsewhere = [mark for mark in message.delivered_to if not destination.owns(mark)]
+                message.delivered_to = elsewhere + sorted(reached)
+            if error:
+                errors.append(error)
+                if reached == had:  # nobody is listening
+                    break
+    if errors:
+        raise errors[0]
 
-    for path in (folder / message.attachment for message in messages if message.attachment):
-        if path.is_file():
-            return AttachMemory(path.read_bytes(), f"{folder.name}-{path.parent.name}.pdf", "application/pdf")
+
+def _batches(destination: "Destination", messages: list[Message]) -> Iterator[list[Message]]:
+    """As many at a time as the service has room for."""
+    batch: list[Message] = []
+    for message in messages:
+        if batch and not destination.holds(*_text(destination, [*batch, message])):
+            yield batch
+            batch = []
+        batch.append(message)
+    yield batch
+
+
+def _text(destination: "Destination", batch: list[Message]) -> tuple[str, str]:
+    dropped = sum(message.dropped - message.dropped_but_sent.get(destination.mark, 0) for message in batch)
+    first = f"{Phrase('messages-dropped', count=dropped)}\n{batch[0].body}" if dropped else batch[0].body
+    return batch[0].title, "\n\n".join([first, *(f"{message.title}\n{message.body}" for message in batch[1:])])
+
+
+def _send(
+    destination: "Destination", batch: list[Message], had: frozenset[str], folder: Path
+) -> tuple[frozenset[str], ReportgenError | None]:
+    title, body = _text(destination, batch)
+    if destination.takes_files and (pdf := _newest_pdf(batch, folder)):
+        had, error = destination.send(title, body, batch[0].is_failure, had, pdf)
+        if not error:
+            return had, None
+    # Apprise doesn't say whether it was the file that was refused, so the text is always tried alone.
+    return destination.send(title, body, batch[0].is_failure, had)
+
+
+def _newest_pdf(batch: list[Message], folder: Path) -> tuple[str, bytes] | None:
+    for path in (folder / message.attachment for message in batch if message.attachment):
+        try:
+            return f"{folder.name}-{path.parent.name}.pdf", path.read_bytes()
+        except OSError:  # pruned, or the job writes no PDF
+            continue
     return None
 
 
-def _without_secrets(text: str, url: DatabaseUrl) -> str:
-    """A token can be any part of a service's URL, even the host."""
-    parts = re.split(r"[/:@?&=]", url.expanded.partition("://")[2])
-    text = url.scrub(text)
-    for part in sorted({*parts, *map(unquote, parts)}, key=len, reverse=True):
-        text = text.replace(part, MASK) if len(part) >= _SHORTEST_SECRET else text
-    return text
+def _capped(waiting: list[Message]) -> list[Message]:
+    """The newest few. The oldest of those keeps count of the rest."""
+    dropped, kept = waiting[:-MOST_WAITING], waiting[-MOST_WAITING:]
+    for message in dropped:
+        kept[0].dropped += 1 + message.dropped
+        sent = Counter(message.dropped_but_sent) | Counter(dict.fromkeys(message.delivered_to, 1 + message.dropped))
+        kept[0].dropped_but_sent = dict(sent + Counter(kept[0].dropped_but_sent))
+    return kept

@@ -21,7 +21,9 @@ class Message(pydantic.BaseModel):
     body: str
     is_failure: bool
     attachment: str | None = None  # within the job's folder
-    delivered_to: list[str] = []
+    delivered_to: list[str] = []  # the marks of destinations, or of some of their recipients
+    dropped: int = 0  # older messages that the outbox had no room for
+    dropped_but_sent: dict[str, int] = {}  # how many of those each destination has had
 
 
 class JobState(pydantic.BaseModel):

@@ -66,7 +66,6 @@ def test_only_news_and_failures_are_sent(shop, hook):
     shop.run()
     news, failure = hook.received
     assert "nonlinearity" in news["message"]
-    assert news["attachments"] == []
     assert (failure["type"], "sales.csv" in failure["message"]) == ("failure", True)
 
 
