@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -70,8 +71,45 @@ def test_powershell_gets_the_path_as_text(tmp_path):
     shop = shop_in(tmp_path / "Ann's ’$(x) data")
     script = reportgen("schedule", shop.job_file, "--for", "windows", "--at", "6:30").stdout
     assert f"-Execute '\"{sys.executable}\"'" in script
-    assert f"""-m reportgen run "{tmp_path / "Ann''s ’’$(x) data" / "jobs.toml"}"'""" in script
+    assert f"""-m reportgen.jobs.logged "{tmp_path / "Ann''s ’’$(x) data" / "jobs.toml"}"'""" in script
     assert "-Daily -At '06:30'" in script
+
+
+def run_task(shop):
+    """As Task Scheduler does, with no shell, and on a console that knows no Korean."""
+    script = reportgen("schedule", shop.job_file, "--for", "windows").stdout
+    arguments = shlex.split(re.search("-Argument '(.*)'", script)[1].replace("''", "'"))
+    legacy = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    return subprocess.run([sys.executable, *arguments], env=legacy, capture_output=True, check=False)
+
+
+@posix
+def test_the_windows_task_appends_to_a_log_and_passes_on_the_exit_code(tmp_path):
+    shop = shop_in(tmp_path / "Ann's 100% & ^ $(x) 보고")
+    failed = run_task(shop)
+    shop.feed()
+    assert [(ran.returncode, ran.stdout + ran.stderr) for ran in (failed, run_task(shop))] == [(2, b""), (0, b"")]
+    first, second, _ = re.split(r"exit code [20]", (shop.folder / "jobs.log").read_text(encoding="utf-8"))
+    assert "Error: sales" in first
+    assert str(shop.output / "index.html") in second
+
+
+@posix
+def test_a_log_that_cannot_be_written_stops_no_job(tmp_path):
+    shop = shop_in(tmp_path / "shop")
+    shop.feed()
+    (shop.folder / "jobs.log").mkdir()
+    ran = run_task(shop)
+    assert (ran.returncode, len(shop.runs()), b"jobs.log" in ran.stderr) == (0, 1, True)
+
+
+def test_the_workflow_uses_no_action_on_a_retired_node(shop):
+    least = {"checkout": 5, "setup-python": 6, "cache": 5, "upload-artifact": 6}
+    used = re.findall(
+        r"uses: actions/([\w-]+)\S*@v(\d+)", reportgen("schedule", shop.job_file, "--for", "github").stdout
+    )
+    assert {name for name, _ in used} == least.keys()
+    assert [name for name, version in used if int(version) < least[name]] == []
 
 
 def test_the_workflow_keeps_history_and_takes_secrets_from_github(tmp_path, monkeypatch):
