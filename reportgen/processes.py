@@ -22,6 +22,7 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 from reportgen.global_state import quiet_libraries
+from reportgen.scratch import Scratch
 
 _CHILD_PROGRAM = "import sys; sys.path[:] = {path!a}; from reportgen.processes import serve; serve(*{arguments!a})"
 _LOWER_PRIORITY_BY = 6
@@ -65,14 +66,15 @@ class ProcessWorker(Worker):
 
     def __init__(self, class_name: str, gc_threshold: tuple[int, ...]) -> None:
         # It is killed rather than asked to leave, so its temporary files go where they can be cleared for it.
-        self._scratch = tempfile.mkdtemp(prefix="reportgen-")
+        self._scratch = Scratch()
         path = [os.path.abspath(entry) for entry in sys.path]  # noqa: PTH100, an entry need not be a real path
-        program = _CHILD_PROGRAM.format(path=path, arguments=(class_name, self._scratch, gc_threshold))
+        program = _CHILD_PROGRAM.format(path=path, arguments=(class_name, str(self._scratch.path), gc_threshold))
         self._process = subprocess.Popen(
             [sys.executable, "-X", f"utf8={sys.flags.utf8_mode}", "-c", program],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            pass_fds=() if sys.platform == "win32" else [self._scratch.lock],
             process_group=0,  # Ctrl-C is for the parent to handle, and a kill must reach a browser that the child ran
         )
         self._lock, self._closed = threading.Lock(), False
@@ -122,7 +124,7 @@ class ProcessWorker(Worker):
                     os.killpg(self._process.pid, signal.SIGKILL)
             self._process.kill()
             self._process.wait()
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            self._scratch.remove()
 
     def _send(self, pipe: IO[bytes]) -> None:
         with suppress(OSError), pipe:
@@ -200,4 +202,7 @@ def _listen_until_orphaned(pipe: IO[bytes], requests: SimpleQueue[bytes], scratc
             requests.put(request)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.killpg(os.getpid(), signal.SIGKILL)  # with any browser that it ran
         os._exit(1)  # the only way for a thread to end a process that is busy

@@ -23,6 +23,9 @@ def cli() -> None:
     \b
     reportgen audit houses.csv --target price
     """
+    from reportgen.scratch import clear_abandoned
+
+    clear_abandoned()
 
 
 def main() -> None:

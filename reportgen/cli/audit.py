@@ -39,8 +39,10 @@ def audit(data: str, outputs: tuple[Path, ...], workers: int | None, scheduler: 
     if settings.by:
         from reportgen.jobs.pool import Pool
         from reportgen.jobs.segments import write_segments
+        from reportgen.scratch import libraries_in_scratch
 
-        rendered = write_segments(data, settings, paths, Pool(workers, scheduler))
+        with libraries_in_scratch():  # the overview is laid out in this process
+            rendered = write_segments(data, settings, paths, Pool(workers, scheduler))
         result, paths, warnings = rendered.audit, list(rendered.files), rendered.warnings
     else:
         result, warnings = _audit_and_write(data, settings, paths, templates)

@@ -1,7 +1,7 @@
 """SPSS and Stata files, with their value labels."""
 
 import re
-import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from reportgen.data.limits import check_shape
 from reportgen.data.numbers import take_apart
 from reportgen.data.raw import RawTable, cell_text, numbered
 from reportgen.data.table import tidy_text
+from reportgen.scratch import Scratch
 from reportgen.settings import Settings
 
 LABELLED_SHARE = 2 / 3  # of a column's distinct values; a scale often has labels at its ends only
@@ -41,10 +42,10 @@ def _load(content: Content, encoding: str | None) -> tuple[pd.DataFrame, Any]:
 
     read: Any = pyreadstat.read_sav if content.source.format == "sav" else pyreadstat.read_dta
     errors = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError)
-    with tempfile.TemporaryDirectory() as folder, damage_reported(content.source, *errors):
+    with ExitStack() as copies, damage_reported(content.source, *errors):
         path = content.data
         if not isinstance(path, Path):
-            path = Path(folder, "table")
+            path = copies.enter_context(Scratch()) / "table"
             path.write_bytes(content.read())
         meta = read(str(path), metadataonly=True, encoding=encoding)[1]
         check_shape(meta.number_rows or 0, meta.number_columns)

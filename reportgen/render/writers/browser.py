@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from io import BytesIO
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from pypdf.generic import Fit
 
 from reportgen.errors import OutputError
 from reportgen.render.document import Document, Heading
+from reportgen.scratch import Scratch
 
 _COMMANDS = (
     "chromium",
@@ -46,6 +46,7 @@ _OPTIONS = (
     "--no-pdf-header-footer",
 )
 _PATIENCE_SECONDS = 120
+_LONGEST_TMPDIR = 60  # Chromium puts a socket there, and a socket's path has at most 107 bytes
 
 
 def find_browser() -> str | None:
@@ -67,12 +68,14 @@ def print_in_browser(html: str, document: Document) -> bytes:
         raise OutputError("no-pdf-engine", command=install_command(sys.platform))
     # Chromium refuses to start as root with its sandbox on.
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    with tempfile.TemporaryDirectory(prefix="reportgen-", ignore_cleanup_errors=True) as folder:
+    with Scratch() as folder:
         source, printed = Path(folder, "report.html"), Path(folder, "report.pdf")
         source.write_text(html, encoding="utf-8")
         files = [f"--user-data-dir={Path(folder, 'profile')}", f"--print-to-pdf={printed}", source.as_uri()]
+        env = os.environ | ({"TMPDIR": str(folder)} if len(bytes(folder)) <= _LONGEST_TMPDIR else {})
         try:
-            run = subprocess.run([browser, *_OPTIONS, *as_root, *files], capture_output=True, timeout=_PATIENCE_SECONDS)
+            command = [browser, *_OPTIONS, *as_root, *files]
+            run = subprocess.run(command, capture_output=True, timeout=_PATIENCE_SECONDS, env=env)
         except subprocess.TimeoutExpired as error:
             raise OutputError("browser-timed-out", browser=browser, seconds=_PATIENCE_SECONDS) from error
         if not printed.exists():
