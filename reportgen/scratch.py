@@ -65,11 +65,13 @@ def clear_abandoned() -> None:
 
 def _name(token: str) -> str:
     """The checksum covers the host too, since its locks may not be seen from another that shares the folder."""
-    host = os.environ.get("COMPUTERNAME") if sys.platform == "win32" else os.uname().nodename
-    return f"{_PREFIX}{token}{zlib.crc32(ascii((_PREFIX, token, host)).encode()):08x}"
+    return f"{_PREFIX}{token}{zlib.crc32(ascii((_PREFIX, token, _host())).encode()):08x}"
 
 
 if sys.platform == "win32":
+
+    def _host() -> str:
+        return os.environ.get("COMPUTERNAME", "")
 
     def _hold(folder: Path) -> int | None:
         try:
@@ -85,6 +87,9 @@ if sys.platform == "win32":
 
 else:
     import fcntl
+
+    def _host() -> str:
+        return os.uname().nodename
 
     def _hold(folder: Path) -> int | None:
         """None if the folder was cleared first."""
