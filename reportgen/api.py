@@ -84,7 +84,7 @@ class Audit(AuditRecord):
 
     def save(self, *paths: PathLike, **report_options: Any) -> None:
         """Write reports; each path's extension picks its format. Takes the report options, such as lang="ko"."""
-        for message in write_reports(self, paths, report_options):
+        for message in write_reports(self, paths, report_options, alone=True):
             warnings.warn(message, stacklevel=2)
 
     def to_bytes(self, format: str, **report_options: Any) -> bytes:
@@ -98,7 +98,7 @@ class Audit(AuditRecord):
             check_templates(styled.templates)
             path = Path(f"report.{extension}")
             with Renderer([path]) as renderer:
-                rendering = styled.render_with(renderer, "python")
+                rendering = styled.render_with(renderer, "python", alone=True)
             if error := rendering.failures.get(path):
                 raise OutputError("format-not-rendered", format=extension.upper(), reason=reason_for(error)) from error
         for message in rendering.warnings:
@@ -126,8 +126,8 @@ class Audit(AuditRecord):
 
         return compose(self, interface)
 
-    def render_with(self, renderer: Renderer, interface: Interface = "command") -> Rendering:
-        """The formats that the renderer was set up for, in memory."""
+    def render_with(self, renderer: Renderer, interface: Interface = "command", alone: bool = False) -> Rendering:
+        """The formats that the renderer was set up for, in memory. An overview written `alone` links to no segment."""
         from reportgen.render.script import reproduction_script
 
         bundled = ".zip" in renderer.formats
@@ -136,6 +136,7 @@ class Audit(AuditRecord):
             to_json(self) if bundled or ".json" in renderer.formats else "",
             reproduction_script(self) if bundled else "",
             self.templates,
+            alone,
         )
 
     def _check(self, name: str) -> CheckResult:
@@ -155,7 +156,9 @@ class Audit(AuditRecord):
         return f"<Audit of {self.model.target.name}: {verdicts}; warnings: {codes}>"
 
 
-def write_reports(audit: Audit, paths: Iterable[PathLike], report_options: Mapping[str, Any]) -> list[str]:
+def write_reports(
+    audit: Audit, paths: Iterable[PathLike], report_options: Mapping[str, Any], alone: bool = False
+) -> list[str]:
     """`Audit.save`, but its warnings are returned."""
     with entry_point(_language(audit, report_options)):
         styled, outputs = audit.restyled(**report_options), [Path(path) for path in paths]
@@ -164,7 +167,7 @@ def write_reports(audit: Audit, paths: Iterable[PathLike], report_options: Mappi
         inputs = [audit.data.source.location, audit.options.get("test")]
         check_outputs(outputs, [Path(path) for path in inputs if path], styled.templates)
         with Renderer(outputs) as renderer:
-            rendering = styled.render_with(renderer, "python")
+            rendering = styled.render_with(renderer, "python", alone)
         rendering.write()
         return rendering.warnings
 

@@ -18,6 +18,7 @@ from reportgen.results import Finding
 from reportgen.results.facts import BestScore, Leak, NewRows, WeakSegment, WorstGroup
 from reportgen.results.measurements.scoring import ErrorSegment, Scoring, Shift
 from reportgen.scoring.calibration import calibration_groups, confusion, lift_groups
+from reportgen.scoring.line import outcome_line
 from reportgen.scoring.metrics import measure_metrics
 from reportgen.scoring.periods import Timeline, time_label
 from reportgen.scoring.predictions import Predictions
@@ -58,6 +59,7 @@ def measure(study: Study) -> Scoring:
     return replace(
         m,
         time=study.structure.time if timeline else None,
+        line=outcome_line(p) if scored == "given" and study.settings.by else None,
         periods=timeline.periods if timeline else [],
         calibration=calibration_groups(p) if p.form in ("numbers", "chances") else [],
         confusion=confusion(p) if p.form in ("chances", "calls") else [],

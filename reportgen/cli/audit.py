@@ -118,7 +118,7 @@ def render(audit_json: Path, outputs: tuple[Path, ...], **options: Any) -> Exit:
     with Renderer(paths, parallel=True) as renderer:
         result = load(audit_json).restyled(**given(options))
         speak(result.options.get("lang"))
-        rendering = result.render_with(renderer)
+        rendering = result.render_with(renderer, alone=True)
         rendering.write()
     _print_summary(result, paths, rendering.warnings, outputs)
     return Exit.DONE

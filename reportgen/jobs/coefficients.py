@@ -42,6 +42,11 @@ def _understatement(audit: AuditRecord) -> float:
     return math.sqrt(max(dispersion.ratio, dispersion.weighted_ratio, 1))
 
 
+def error_factor(audit: AuditRecord) -> float:
+    """What any standard error of this fit is multiplied by before it is compared with another's."""
+    return _understatement(audit)
+
+
 def _widened(row: Coefficient, factor: float) -> Coefficient:
     further = (factor - 1) * (row.ci_high - row.estimate)
     return replace(row, se=factor * row.se, ci_low=row.ci_low - further, ci_high=row.ci_high + further)

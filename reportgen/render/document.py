@@ -110,6 +110,11 @@ class Table:
     rows: tuple[tuple[str, ...], ...]
     note: Text = ()
     highlighted: frozenset[int] = frozenset()  # rows that the text is about
+    slugs: tuple[str, ...] = ()  # for each row, what the name of its own report ends in, if it has one
+    links: tuple[str, ...] = ()  # where each row's first cell leads, once the file's own name is known
+
+    def link(self, row: int) -> str:
+        return self.links[row] if 0 <= row < len(self.links) else ""
 
 
 @dataclass(frozen=True)

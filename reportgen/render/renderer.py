@@ -12,6 +12,7 @@ from reportgen.global_state import quiet_libraries
 from reportgen.processes import ProcessWorker, Worker, WorkerDied
 from reportgen.render.document import Document, Figure
 from reportgen.render.files import Rendering
+from reportgen.render.links import linked
 from reportgen.render.outputs import FORMATS, format_of
 from reportgen.render.printable import printable_document
 from reportgen.render.theme import Theme, load_theme
@@ -42,9 +43,15 @@ class _ReportParts:
     audit_json: str
     script: str
     templates: Path | None
+    alone: bool  # no segment's report is written beside it
     pictures: dict[str, dict[str, Future[Any]]] = field(default_factory=dict)  # by kind, then by figure
+    laid_out: Document | None = None
     layout: Future[Any] | None = None
     pdf: "Pdf | None" = None
+
+    def document_at(self, path: Path) -> Document:
+        """A link can't lead out of a bundle."""
+        return self.document if self.alone or format_of(path) == ".zip" else linked(self.document, path)
 
     def await_pictures(self, kind: str) -> dict[str, Any]:
         return {name: picture.result() for name, picture in self.pictures[kind].items()}
@@ -103,11 +110,13 @@ class Renderer:
 
     # Missing glyphs, for one, are reported once for the whole report, and not by matplotlib for each label.
     @quiet_libraries()
-    def render(self, document: Document, audit_json: str, script: str, templates: Path | None) -> Rendering:
+    def render(
+        self, document: Document, audit_json: str, script: str, templates: Path | None, alone: bool = False
+    ) -> Rendering:
         """One format's failure doesn't stop the others."""
-        parts = _ReportParts(printable_document(document), audit_json, script, templates)
+        parts = _ReportParts(printable_document(document), audit_json, script, templates, alone)
         if self._needs_pdf:
-            parts.layout = self._pdf_worker.call("lay_out", parts.document, templates)
+            self._lay_out(parts.document_at(next(p for p in self._paths if format_of(p) in _NEED_PDF)), parts)
             self._figure_worker.lower_priority()  # the layout is the longer of the two jobs that remain
         theme = load_theme(templates)
         figures = [block for block in parts.document.blocks if isinstance(block, Figure)]
@@ -129,7 +138,7 @@ class Renderer:
         return Rendering(outputs, failures, [str(warning) for warning in _warnings(parts.pdf, missing)])
 
     def _files(self, path: Path, parts: _ReportParts) -> dict[Path, bytes]:
-        document, templates = parts.document, parts.templates
+        document, templates = parts.document_at(path), parts.templates
         match format_of(path):
             case ".json":
                 return {path: parts.audit_json.encode()}
@@ -149,11 +158,17 @@ class Renderer:
                 from reportgen.render.writers.bundle import bundle
 
                 pictures = {kind: parts.await_pictures(kind) for kind in ("png", "svg")}
-                return {path: bundle(document, self._pdf(parts), parts.audit_json, parts.script, pictures)}
+                return {path: bundle(document, self._pdf(document, parts), parts.audit_json, parts.script, pictures)}
             case _:
-                return {path: self._pdf(parts)}
+                return {path: self._pdf(document, parts)}
 
-    def _pdf(self, parts: _ReportParts) -> bytes:
+    def _lay_out(self, document: Document, parts: _ReportParts) -> None:
+        parts.laid_out, parts.pdf = document, None
+        parts.layout = self._pdf_worker.call("lay_out", document, parts.templates)
+
+    def _pdf(self, document: Document, parts: _ReportParts) -> bytes:
+        if document != parts.laid_out:  # an overview's links differ from file to file
+            self._lay_out(document, parts)
         if parts.pdf is None:
             assert parts.layout is not None
             finishing = self._pdf_worker.call("finish", parts.await_pictures("panels"))

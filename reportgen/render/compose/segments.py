@@ -7,6 +7,7 @@ from reportgen.render.compose.changes import changes_section, changes_summary
 from reportgen.render.compose.context import STATUS_OF_SEVERITY, STATUS_OF_VERDICT, Context
 from reportgen.render.compose.findings import general_topics
 from reportgen.render.compose.scoring import written_mean
+from reportgen.render.compose.segments_apart import apart_summary, levels_section
 from reportgen.render.compose.tables import Cells, cells, worded_table
 from reportgen.render.document import Badge, Block, Bullets, Callout, Document, Figure, Heading, KeyFigures, Paragraph
 from reportgen.render.numbers import count, score
@@ -48,15 +49,23 @@ def overview(context: Context, m: Segments) -> Iterator[Block]:
     yield KeyFigures(tuple(_key_figures(context, m)))
     if changes := list(changes_summary(context)):
         yield from (changes[0], Paragraph(wording.text("segments.all-rows"), "note"), *changes[1:])
+    yield from apart_summary(context, m)
     yield Heading(wording.line("segments.findings"), 2, "findings")
     yield from list(_findings(context, m)) or [Paragraph(wording.text("segments.no-findings"))]
 
     yield context.section(wording.line("segments.comparison"), "segments")
     rows = [_segment_cells(context, row) for row in m.segments]
-    yield from worded_table(context, "segments.segments", rows, most=len(rows))
+    for table in worded_table(context, "segments.segments", rows, most=len(rows)):
+        yield replace(table, slugs=tuple(row.slug or "" for row in m.segments))
     if skipped := skipped_sentences(context, m):
         yield Bullets(tuple(joined([sentence]) for sentence in skipped))
-    yield from _effects(context, m) if model.has_coefficients else [_score_figure(context, m)]
+    if not model.has_coefficients:
+        yield _score_figure(context, m)
+    yield from levels_section(context, m)
+    if model.has_coefficients:
+        yield from _effects(context, m)
+    elif m.differences:
+        yield from _slopes(context, m)
     yield from changes_section(context)
 
 
@@ -149,7 +158,7 @@ def _effects(context: Context, m: Segments) -> Iterator[Block]:
     estimates: dict[str, list[SegmentCoefficient]] = {}
     for row in m.coefficients:
         estimates.setdefault(row.name, []).append(row)
-    yield _figure(context, m, {test.name: estimates[test.name] for test in tests[:_MOST_PANELS]})
+    yield _figure(context, m, {test.name: estimates[test.name] for test in tests[:_MOST_PANELS]}, "segments.figure")
 
     def test_cells(test: EffectDifference) -> Cells:
         values, judged = [row.estimate for row in estimates[test.name]], "yes" if test.differs else "no"
@@ -159,11 +168,22 @@ def _effects(context: Context, m: Segments) -> Iterator[Block]:
     yield from worded_table(context, "segments.differences", rows, highlighted=range(len(differing)))
 
 
-def _figure(context: Context, m: Segments, estimates: dict[str, list[SegmentCoefficient]]) -> Figure:
+def _slopes(context: Context, m: Segments) -> Iterator[Block]:
+    """Of the outcomes on a column of predictions."""
+    wording, (test,), scoring = context.wording, m.differences, context.audit.measured(Scoring)
+    yield context.section(wording.line("segments.slopes"), "effects")
+    has_scale = bool(scoring and scoring.form in ("numbers", "chances"))
+    yield Paragraph(wording.text("segments.slopes-lead", test=test, has_scale=has_scale))
+    yield _figure(context, m, {test.name: m.coefficients}, "segments.slopes-figure")
+
+
+def _figure(context: Context, m: Segments, estimates: dict[str, list[SegmentCoefficient]], title: str) -> Figure:
     audited, fit = [row for row in m.segments if not row.error], context.audit.measured(FitSummary)
     largest = {row.name for row in sorted(audited, key=lambda row: -row.rows)[:_MOST_DRAWN]}
     names = [row.name for row in audited if row.name in largest]
     pooled = {row.name: row.estimate for row in fit.coefficients if is_known(row.estimate)} if fit else {}
+    if (scoring := context.audit.measured(Scoring)) and scoring.line:
+        pooled = dict.fromkeys(estimates, scoring.line.slope)
 
     def panel(term: str) -> Panel:
         rows = [row for row in estimates[term] if row.segment in largest]
@@ -174,4 +194,4 @@ def _figure(context: Context, m: Segments, estimates: dict[str, list[SegmentCoef
 
     caption = context.wording.text("segments.caption", shown=len(names), total=len(audited))
     chart = Chart(list(map(panel, estimates)))
-    return context.numbered(Figure("segments-effects", "", context.wording.line("segments.figure"), caption, chart))
+    return context.numbered(Figure("segments-effects", "", context.wording.line(title), caption, chart))

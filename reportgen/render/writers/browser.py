@@ -11,7 +11,8 @@ from pypdf import PdfReader, PdfWriter
 from pypdf.generic import Fit
 
 from reportgen.errors import OutputError
-from reportgen.render.document import Document, Heading
+from reportgen.render.document import Document, Heading, Table
+from reportgen.render.links import relinked_pdf
 from reportgen.scratch import Scratch
 
 _COMMANDS = (
@@ -81,7 +82,11 @@ def print_in_browser(html: str, document: Document) -> bytes:
         if not printed.exists():
             last_words = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise OutputError("browser-failed", browser=browser, status=run.returncode, detail=last_words)
-        return _with_metadata(printed.read_bytes(), document)
+        pdf = _with_metadata(printed.read_bytes(), document)
+    if not any(isinstance(block, Table) and block.links for block in document.blocks):
+        return pdf
+    # The browser has made each relative link start from the temporary folder.
+    return relinked_pdf(pdf, lambda link: link.rpartition(f"/{folder.name}/")[2])
 
 
 def _with_metadata(pdf: bytes, document: Document) -> bytes:

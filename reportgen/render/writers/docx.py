@@ -9,6 +9,8 @@ from itertools import count
 
 import docx as python_docx
 from docx.enum.table import WD_CELL_VERTICAL_ALIGNMENT
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml.ns import qn
 from docx.oxml.xmlchemy import BaseOxmlElement
 from docx.shared import Pt
 from docx.table import Table as WordTable
@@ -190,6 +192,8 @@ class _Writer:
                 run = paragraph.add_run(text)
                 if is_header or highlighted:
                     run.bold = True
+                if column == 0 and table.link(index):
+                    self._link(run, table.link(index))
                 if index < 2 or index >= last - 2:
                     paragraph.paragraph_format.keep_with_next = True
                 if is_header:
@@ -200,6 +204,12 @@ class _Writer:
         note = self._text(self._paragraph("Note"), table.note)
         if not table.note:
             note.paragraph_format.line_spacing = Pt(1)
+
+    def _link(self, run: Run, address: str) -> None:
+        run.underline, run.font.color.rgb = True, rgb(self._theme, "accent")
+        link = element("hyperlink")
+        link.set(qn("r:id"), self.word.part.relate_to(address, RELATIONSHIP_TYPE.HYPERLINK, is_external=True))
+        _wrap(run, link)
 
     def _rule(self, grid: WordTable) -> None:
         """Rules above and below, hairlines between rows, and narrow padding."""

@@ -74,6 +74,8 @@ def _block(block: Block, links: dict[str, str], theme: Theme) -> str:
                 [_span(Span(cell, "strong" if index in block.highlighted else "plain")) for cell in row]
                 for index, row in enumerate(block.rows)
             ]
+            for index, row in enumerate(rows):
+                row[0] = f"[{row[0]}]({block.link(index)})" if block.link(index) else row[0]
             parts = (_caption(block), _table(block.header, block.numeric, rows), _paragraph(block.note))
             return "\n\n".join(filter(None, parts))
         case blocks.Figure():

@@ -133,6 +133,18 @@ class LiftGroup(Row):
     captured: Number  # the share of all events in this group and those above it
 
 
+class OutcomeLine(Record):
+    """Outcomes regressed on predictions, both on the scale of the link. Ranks and calls are taken as they are."""
+
+    centre: float  # the mean prediction
+    level: float  # the outcome there
+    level_se: float
+    slope: float
+    slope_se: float
+    correlation: float  # of the two errors
+    df: int
+
+
 class Scoring(Metrics, Measurement):
     check = "scoring"
     unprinted = ("calibration",)
@@ -153,6 +165,7 @@ class Scoring(Metrics, Measurement):
     held_earlier: bool = False  # whether the early rows alone show a link
     time: str | None = None
     segments_tried: int = 0
+    line: OutcomeLine | None = None  # for a column of predictions whose segments are compared
     calibration: list[CalibrationGroup] = field(default_factory=list)
     confusion: list[ConfusionRow] = field(default_factory=list)
     lift: list[LiftGroup] = field(default_factory=list)

@@ -1,5 +1,7 @@
 """What is measured between the audits of one table's segments."""
 
+from dataclasses import field
+
 from reportgen.results.record import Measurement, Number, OptionalNumber, Row
 from reportgen.results.registry import Severity, Verdict
 
@@ -40,9 +42,34 @@ class EffectDifference(Row):
     differs: bool
 
 
+class EffectApart(Row):
+    """A segment that stands apart in an effect that differs."""
+
+    segment: str
+    estimate: float
+    others: float  # in the segments that don't
+    p: Number
+
+
+class SegmentLevel(Row):
+    """A segment's outcome at the predictor values that all are compared at."""
+
+    estimate: float  # on the scale of the link
+    se: float
+    expected: float  # this and the next are means, chances or rates
+    others: Number  # in the other segments that don't stand apart
+    gap: Number  # a difference, or a ratio of odds or rates
+    p: Number
+    differs: bool
+
+    @property
+    def is_higher(self) -> bool:
+        return self.expected > self.others
+
+
 class Segments(Measurement):
     check = "segments"
-    unprinted = ("findings", "coefficients")
+    unprinted = ("findings", "coefficients", "apart")
 
     column: str
     audited: int
@@ -50,3 +77,6 @@ class Segments(Measurement):
     findings: list[SegmentFinding]
     coefficients: list[SegmentCoefficient]
     differences: list[EffectDifference]
+    contrasted: bool = False  # whether the next two were looked for
+    apart: list[EffectApart] = field(default_factory=list)
+    levels: list[SegmentLevel] = field(default_factory=list)
