@@ -39,8 +39,10 @@ def audit(data: str, outputs: tuple[Path, ...], workers: int | None, scheduler: 
     if settings.by:
         from reportgen.jobs.pool import Pool
         from reportgen.jobs.segments import write_segments
+        from reportgen.scratch import libraries_in_scratch
 
-        rendered = write_segments(data, settings, paths, Pool(workers, scheduler))
+        with libraries_in_scratch():  # the overview is laid out in this process
+            rendered = write_segments(data, settings, paths, Pool(workers, scheduler))
         result, paths, warnings = rendered.audit, list(rendered.files), rendered.warnings
     else:
         result, warnings = _audit_and_write(data, settings, paths, templates)
@@ -116,7 +118,7 @@ def render(audit_json: Path, outputs: tuple[Path, ...], **options: Any) -> Exit:
     with Renderer(paths, parallel=True) as renderer:
         result = load(audit_json).restyled(**given(options))
         speak(result.options.get("lang"))
-        rendering = result.render_with(renderer)
+        rendering = result.render_with(renderer, alone=True)
         rendering.write()
     _print_summary(result, paths, rendering.warnings, outputs)
     return Exit.DONE

@@ -61,6 +61,7 @@ class Job(pydantic.BaseModel, frozen=True, hide_input_in_errors=True):
     notify: Annotated[
         tuple[Annotated[str, pydantic.AfterValidator(_notification_url)], ...], _OneOrMore, pydantic.Field(repr=False)
     ] = ()
+    attach: Annotated[bool, pydantic.Field(strict=True)] = True
     notify_on: Literal["failure", "news", "always"] = "news"
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from reportgen.api import load
 from reportgen.errors import OutputError, ReportgenError
 from reportgen.jobs.manifest import Run
-from reportgen.jobs.rendered import segment_path
 from reportgen.jobs.watch.memory import Memory
 from reportgen.render.files import reason_for, write_atomically
+from reportgen.render.links import copied_out_of, segment_path
 from reportgen.results import AuditRecord
 
 AUDIT_FILE = "audit.json"
@@ -169,6 +169,7 @@ class History:
                 latest = self.folder / f"latest.{format_}"
                 try:
                     content = (self.folder / run.name / report_file(format_)).read_bytes()
+                    content = copied_out_of(run.name, content) if run.segments else content
                     if not latest.is_file() or latest.read_bytes() != content:
                         write_atomically(latest, content)
                 except OSError as error:

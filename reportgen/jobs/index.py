@@ -13,13 +13,13 @@ from reportgen.jobs.config import JobFile
 from reportgen.jobs.history import AUDIT_FILE, History, report_file
 from reportgen.jobs.manifest import Run
 from reportgen.jobs.messages import accept_command, by_kind, ended, told
-from reportgen.jobs.rendered import segment_path
 from reportgen.jobs.state import JOB_FILE_FOLDER, STATE_FILE, Attempt, JobState
 from reportgen.jobs.trends import Trend, trends
 from reportgen.render.compose.changes import moment
 from reportgen.render.compose.findings import general_topics
 from reportgen.render.document import Badge, Document, Status
 from reportgen.render.files import write_atomically
+from reportgen.render.links import segment_path
 from reportgen.render.printable import printable
 from reportgen.render.wording import Wording
 from reportgen.render.writers.html import other_page

@@ -75,7 +75,7 @@ def run_message(job: Job, job_file: JobFile, run: Run, audit: AuditRecord, after
         title=wording.line(f"jobs.message.{kind}", job=job.name, when=moment(wording, run.started), topics=topics),
         body="\n".join(map(one_line, lines)),
         is_failure=bool(run.faults),
-        attachment=f"{run.name}/{report_file('pdf')}",
+        attachment=f"{run.name}/{report_file('pdf')}" if job.attach else None,
     )
 
 

@@ -30,8 +30,3 @@ def render_audit(audit: Audit, paths: Sequence[Path]) -> RenderedAudit:
     with Renderer(paths) as renderer:
         rendering = audit.render_with(renderer)
     return RenderedAudit(audit, rendering.files(), rendering.warnings)
-
-
-def segment_path(overview: Path, slug: str) -> Path:
-    """Where a segment's report goes."""
-    return overview.with_stem(f"{overview.stem}-{slug}")

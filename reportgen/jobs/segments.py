@@ -17,9 +17,10 @@ from reportgen.jobs.comparison import compare_segments
 from reportgen.jobs.following import Following
 from reportgen.jobs.names import slugs
 from reportgen.jobs.pool import Pool, Task, result_or_error
-from reportgen.jobs.rendered import RenderedAudit, render_audit, segment_path
+from reportgen.jobs.rendered import RenderedAudit, render_audit
 from reportgen.model.rows import blank_as_level
 from reportgen.render.files import write_files
+from reportgen.render.links import segment_path
 from reportgen.render.outputs import check_outputs
 from reportgen.results import Note
 from reportgen.results.standing import segments_of

@@ -11,13 +11,14 @@ from reportgen.data.table import Table
 from reportgen.jobs.following import Following, as_watched
 from reportgen.jobs.history import MEMORY_FILE, Past
 from reportgen.jobs.pool import Pool
-from reportgen.jobs.rendered import JobResult, RenderedAudit, render_audit, segment_path
+from reportgen.jobs.rendered import JobResult, RenderedAudit, render_audit
 from reportgen.jobs.segments import render_segments
 from reportgen.jobs.watch.arrivals import Arrivals, Seen, find_arrivals
 from reportgen.jobs.watch.memory import Memory
 from reportgen.jobs.watch.night import watched_names
 from reportgen.jobs.watch.profiles import time_column
 from reportgen.jobs.watch.tracks import tracks_of
+from reportgen.render.links import segment_path
 from reportgen.results.standing import segments_of
 
 

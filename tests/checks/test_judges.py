@@ -355,8 +355,8 @@ def test_a_finding_goes_when_its_threshold_is_moved_past_it(name, changes, limit
 
 def test_the_cases_reach_every_finding_and_remark_that_a_judge_has():
     findings = {(expected[0], expected[2]) for _, _, expected in CASES if isinstance(expected, tuple)}
-    # Scheduled jobs raise the events, and the choice of errors makes a finding "answered".
-    every = {(code, variant) for code, kind in FINDINGS.items() if not kind.is_event for variant in kind.variants}
+    # Scheduled jobs raise their own, and the choice of errors makes a finding "answered".
+    every = {(code, variant) for code, kind in FINDINGS.items() if not kind.of_a_job for variant in kind.variants}
     every.remove(("overfit", "test"))  # only in audits that 0.1.0 stored
     assert {pair for pair in every if pair[1] != "answered"} == findings
     conclusions = {

@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from io import BytesIO
 from pathlib import Path
 
@@ -12,7 +11,9 @@ from pypdf import PdfReader, PdfWriter
 from pypdf.generic import Fit
 
 from reportgen.errors import OutputError
-from reportgen.render.document import Document, Heading
+from reportgen.render.document import Document, Heading, Table
+from reportgen.render.links import relinked_pdf
+from reportgen.scratch import Scratch
 
 _COMMANDS = (
     "chromium",
@@ -46,6 +47,7 @@ _OPTIONS = (
     "--no-pdf-header-footer",
 )
 _PATIENCE_SECONDS = 120
+_LONGEST_TMPDIR = 60  # Chromium puts a socket there, and a socket's path has at most 107 bytes
 
 
 def find_browser() -> str | None:
@@ -67,18 +69,24 @@ def print_in_browser(html: str, document: Document) -> bytes:
         raise OutputError("no-pdf-engine", command=install_command(sys.platform))
     # Chromium refuses to start as root with its sandbox on.
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    with tempfile.TemporaryDirectory(prefix="reportgen-", ignore_cleanup_errors=True) as folder:
+    with Scratch() as folder:
         source, printed = Path(folder, "report.html"), Path(folder, "report.pdf")
         source.write_text(html, encoding="utf-8")
         files = [f"--user-data-dir={Path(folder, 'profile')}", f"--print-to-pdf={printed}", source.as_uri()]
+        env = os.environ | ({"TMPDIR": str(folder)} if len(bytes(folder)) <= _LONGEST_TMPDIR else {})
         try:
-            run = subprocess.run([browser, *_OPTIONS, *as_root, *files], capture_output=True, timeout=_PATIENCE_SECONDS)
+            command = [browser, *_OPTIONS, *as_root, *files]
+            run = subprocess.run(command, capture_output=True, timeout=_PATIENCE_SECONDS, env=env)
         except subprocess.TimeoutExpired as error:
             raise OutputError("browser-timed-out", browser=browser, seconds=_PATIENCE_SECONDS) from error
         if not printed.exists():
             last_words = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise OutputError("browser-failed", browser=browser, status=run.returncode, detail=last_words)
-        return _with_metadata(printed.read_bytes(), document)
+        pdf = _with_metadata(printed.read_bytes(), document)
+    if not any(isinstance(block, Table) and block.links for block in document.blocks):
+        return pdf
+    # The browser has made each relative link start from the temporary folder.
+    return relinked_pdf(pdf, lambda link: link.rpartition(f"/{folder.name}/")[2])
 
 
 def _with_metadata(pdf: bytes, document: Document) -> bytes:
