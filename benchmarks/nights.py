@@ -105,7 +105,7 @@ FAULTS = {
 }
 
 
-class _InProcess(Pool):
+class InProcess(Pool):
     def run(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         for position, task in enumerate(tasks):
             with chdir(task.folder):
@@ -150,7 +150,7 @@ def play(seed: int, shape: str, name: str | None = None, nights: int = NIGHTS) -
                 Path(folder, "feed.parquet"), index=False
             )
             with mock.patch("reportgen.jobs.runner.deliver", return_value=([], [])) as deliver:
-                list(run_jobs(load_jobs(path), pool=_InProcess(1), now=day))
+                list(run_jobs(load_jobs(path), pool=InProcess(1), now=day))
             played.messages += [(night, f"{each.title}\n{each.body}") for each in deliver.call_args.args[0]]
     return played
 

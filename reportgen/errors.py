@@ -7,6 +7,7 @@ A sentence there has `str.format` fields, such as {name!r} or {rows:,}. A parame
 - None, for a closing remark that doesn't apply.
 """
 
+import copy
 import difflib
 import re
 import string
@@ -18,6 +19,7 @@ from typing import Any
 
 LANGUAGES = ("en", "ko")
 _CELLS = ("value", "labels", "example", "event", "other")  # the parameters that quote the data
+_LISTS_OF_COLUMNS = ("the-columns-are", "the-first-columns-are")  # which are cells, if a file has lost its header
 
 _language: ContextVar[str | None] = ContextVar("language", default=None)
 
@@ -40,6 +42,8 @@ class Phrase:
         """For words that leave the machine. A library's own explanation may quote a cell too."""
 
         def cleared(name: str, value: Any) -> Any:
+            if isinstance(value, Phrase) and value.code in _LISTS_OF_COLUMNS:
+                return None
             if name in _CELLS:
                 return "…"
             if isinstance(value, list):
@@ -48,7 +52,9 @@ class Phrase:
                 return value.without_cells()
             return without_quotations(value) if name == "detail" and isinstance(value, str) else value
 
-        return Phrase(self.code, **{name: cleared(name, value) for name, value in self.params.items()})
+        bare = copy.copy(self)
+        bare.params = {name: cleared(name, value) for name, value in self.params.items()}
+        return bare
 
     def __str__(self) -> str:
         return self.worded(self.lang or _language.get() or "en")

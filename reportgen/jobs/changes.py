@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from reportgen.advice.review import without_advice
 from reportgen.advice.verdicts import give_verdicts, worst_first
 from reportgen.api import Audit
 from reportgen.checks.base import Outcome
@@ -11,7 +12,7 @@ from reportgen.jobs.watch.column_readings import as_share
 from reportgen.jobs.watch.faults import Comparison
 from reportgen.jobs.watch.memory import Fault, key_of, parts_of
 from reportgen.jobs.watch.signals import Signal
-from reportgen.results import SEVERITIES, AuditRecord, CheckResult, ColumnSummary, Finding, Note, is_known
+from reportgen.results import SEVERITIES, AuditRecord, ColumnSummary, Finding, is_known
 from reportgen.results.facts import Facts, Since
 from reportgen.results.headline import prediction_score
 from reportgen.results.measurements.runs import (
@@ -28,7 +29,6 @@ from reportgen.results.standing import has_broken_data
 from reportgen.settings import Settings
 from reportgen.thresholds import Thresholds
 
-_ADVICE = ("remedies", "mending")
 _DRIFT_KINDS: dict[str, DriftKind] = {"mean": "mean", "shape": "shape", "share": "shares"}
 
 
@@ -36,10 +36,7 @@ def with_changes(audit: Audit, outcome: Outcome) -> Audit:
     checks = audit.checks | {"changes": outcome.result}
     audit = replace(audit, checks=checks, findings=worst_first([*audit.findings, *outcome.findings]))
     if has_broken_data(audit):
-        # The best remedy for a column in two units is a curve in it, which would build the fault in.
-        withheld = CheckResult("not_applicable", reason=Note("broken-data"))
-        findings = sorted((replace(f, remedy=None) for f in audit.findings), key=lambda f: not f.kind.breaks_data)
-        audit = replace(audit, checks=checks | dict.fromkeys(_ADVICE, withheld), findings=findings, next_step=None)
+        audit = without_advice(audit)
     verdicts, causes = give_verdicts(audit.findings, audit.checks, audit.thresholds)
     return replace(audit, verdicts=verdicts, verdict_causes=causes)
 

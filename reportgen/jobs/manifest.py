@@ -26,8 +26,6 @@ from reportgen.results.standing import (
     without_flapping,
 )
 
-_MOST_TRACKS = 6
-
 
 class Notice(pydantic.BaseModel, frozen=True):
     """One warning in words. It never quotes a cell, since it may leave the machine."""
@@ -113,7 +111,7 @@ class Run(pydantic.BaseModel, frozen=True):
             baseline=product.memory.baseline.run if product.memory else None,
             notices=[notice for segment, each in audits.items() for notice in _notices(each, segment)],
             endings=[ending for segment, each in audits.items() for ending in _endings(each, segment, standing)],
-            tracks=result.tracks[:_MOST_TRACKS],
+            tracks=result.tracks,
         )
 
 

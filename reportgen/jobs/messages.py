@@ -29,7 +29,7 @@ def log_line(job: Job, run: Run | None) -> str:
         return wording.line("jobs.log.failed")
     news = list(dict.fromkeys(concern.code for concern in run.concerns if concern.is_news))
     standing = list(dict.fromkeys(concern.code for concern in run.concerns if concern.code not in news))
-    ended = list(dict.fromkeys(ending.code for ending in run.endings))
+    ended = list(dict.fromkeys(ending.code for ending in run.endings if ending.code not in (*news, *standing)))
     facts = {"rows": run.rows, "score": run.score, "news": news, "standing": standing, "ended": ended}
     return about_run(wording, run).line("jobs.log.ran", **facts)
 

@@ -46,8 +46,7 @@ def audit_tonight(call: Call, past: Past, run: str, started: str, paths: Sequenc
             spoilt[at] |= arrivals.judged[at]
     seen = Seen.of(table, watched_names(table, audit, memory), time, replace(arrivals, spoilt=spoilt))
     memories = {None: memory} | {name: segment.memory for name, segment in rendered.segments.items()}
-    tracks = [track for name, each in memories.items() if each for track in tracks_of(each, name)]
-    return JobResult(_with_memory_files(rendered), seen.to_bytes(), tracks)
+    return JobResult(_with_memory_files(rendered), seen.to_bytes(), tracks_of(memories))
 
 
 def _is_in_other_units(memory: Memory | None) -> bool:

@@ -247,6 +247,10 @@ class Departure(Facts):
         return (self.size or 0) > 0
 
     @property
+    def distance(self) -> float:
+        return abs(self.size or 0)
+
+    @property
     def inverse_factor(self) -> float | None:
         """For one under 1, which is easier to read as a division."""
         return 1 / self.factor if self.factor and self.factor < 1 else None

@@ -4,13 +4,16 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 from click.testing import CliRunner
 
+from benchmarks.nights import InProcess
 from reportgen.cli.app import cli
 from reportgen.jobs.config import load_jobs
 from reportgen.jobs.runner import run_jobs
@@ -86,3 +89,37 @@ class Shop:
 
     def index(self):
         return (self.output / "index.html").read_text(encoding="utf-8")
+
+
+@dataclass
+class Calendar(Shop):
+    """Its nights are a day apart from a Monday on, and it keeps the messages that they would send."""
+
+    messages: list = field(default_factory=list)  # each night's, as one text
+
+    def deliver(self, frame):
+        """Returns the night's audit, or None if the job failed."""
+        frame.to_csv(self.folder / "sales.csv", index=False)
+        now = datetime(2030, 1, 7, 2, tzinfo=UTC) + timedelta(days=self.nights)
+        self.nights += 1
+        with mock.patch("reportgen.jobs.runner.deliver", return_value=([], [])) as deliver:
+            [outcome] = run_jobs(load_jobs(self.job_file), pool=InProcess(1), now=now)
+        self.messages.append("".join(f"{each.title}\n{each.body}" for each in deliver.call_args.args[0]))
+        assert outcome.audit is None or outcome.errors == []
+        return outcome.audit
+
+    def play(self, *frames):
+        return [self.deliver(frame) for frame in frames]
+
+    def grow(self, *frames):
+        return self.play(*(pd.concat(frames[:count]) for count in range(1, len(frames) + 1)))
+
+    @property
+    def told(self):
+        """The nights with a message, from 0."""
+        return [night for night, text in enumerate(self.messages) if text]
+
+
+def standing(audit):
+    """The findings against the baseline."""
+    return [(f.code, f.variant, *f.columns) for f in audit.findings if f.check == "changes"]

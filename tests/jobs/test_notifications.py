@@ -139,3 +139,48 @@ def test_news_survives_an_interruption_between_storing_and_sending(shop, hook, m
     assert (len(shop.runs()), hook.received) == (1, [])
     shop.night(curve=BEND)
     assert "nonlinearity" in hook.received[0]["message"]
+
+
+@pytest.mark.parametrize("typo", ["targett = 'revenue'", "target = 'revenue", "[jobs.other"])
+def test_a_broken_job_file_is_sent_once_and_marks_the_index_until_it_is_mended(shop, hook, typo):
+    sound = SALES + f"notify = [\n  '{hook.url}',\n]\n"
+    shop.configure(sound)
+    shop.night()
+    shop.configure(sound + typo)
+    assert [shop.night().exit_code for _ in range(2)] == [2, 2]
+    assert [message["type"] for message in hook.received] == ["failure"]
+    assert "the job file can’t be used" in shop.index()
+    assert "Nothing needs attention" not in shop.index()
+    shop.configure(sound)
+    shop.night()
+    assert ["works again" in message["title"] for message in hook.received] == [False, True]
+    assert "Nothing needs attention" in shop.index()
+
+
+def test_a_failure_is_sent_once_and_so_is_its_end(calendar):
+    calendar.play(sales(1), *(sales(n).drop(columns="revenue") for n in (2, 3)), sales(4))
+    assert calendar.told == [1, 3]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda frame, cell: frame.assign(price=frame.price.astype(object).mask(frame.index == 7, cell)),
+        lambda frame, cell: frame.assign(revenue=[f"{cell} {'abc'[row % 3]}" for row in frame.index]),
+        lambda frame, cell: frame.assign(
+            region=frame.region.mask(frame.index < 60, [f"{cell} {n}" for n in frame.index])
+        ),
+        lambda frame, cell: frame.rename(columns={"revenue": cell}),
+    ],
+    ids=["stray note", "failure", "new levels", "no header"],
+)
+def test_a_message_never_quotes_a_cell(calendar, spoil):
+    calendar.play(sales(1), spoil(sales(2), "ring me on 555-0199"))
+    assert calendar.told == [1]
+    assert "555-0199" not in calendar.messages[1]
+
+
+def test_the_pdf_can_be_kept_back(shop, mailbox):
+    shop.configure(SALES + f"notify = '{mailbox.url}'\nformats = ['pdf']\nattach = false")
+    shop.night(curve=BEND)
+    assert [part.get_content_type() for mail in mailbox for part in mail.walk()] == ["text/plain"]

@@ -44,7 +44,7 @@ def test_a_failing_job_stops_no_other_and_shows_as_failed(shop):
     assert "other: There is no column 'revenue'" in ran.stderr
     assert "Failed" in shop.index()
     assert "&lt;script&gt;" in shop.index()
-    assert "<script>" not in shop.index()
+    assert shop.index().count("<script>") == 1  # its own
 
 
 @pytest.mark.parametrize(

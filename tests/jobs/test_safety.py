@@ -38,7 +38,8 @@ def assert_recovers(shop):
 def test_what_a_kill_would_leave_at_every_step_is_whole_and_the_next_run_works(shop, monkeypatch, tmp_path_factory):
     shop.configure("keep = 1" + SALES + "formats = ['pdf']")
     shop.night()
-    reports, moments = {(shop.runs()[0] / "report.pdf").read_bytes()}, []
+    shop.night()  # the first is the baseline, and only this one will be pruned
+    reports, moments = {(shop.runs()[-1] / "report.pdf").read_bytes()}, []
 
     def after_a_snapshot(operation):
         def step(*arguments, **keywords):
@@ -52,7 +53,7 @@ def test_what_a_kill_would_leave_at_every_step_is_whole_and_the_next_run_works(s
         for name in ("fsync", "rename", "replace", "rmdir"):
             patch.setattr(os, name, after_a_snapshot(getattr(os, name)))
         shop.night()
-    reports.add((shop.runs()[0] / "report.pdf").read_bytes())
+    reports.add((shop.runs()[-1] / "report.pdf").read_bytes())
     assert len(moments) > 10
     assert len(reports) == 2
     for moment in moments:

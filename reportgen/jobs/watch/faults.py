@@ -84,8 +84,10 @@ def _of_the_columns(c: Comparison) -> Iterator[Fault]:
 
 
 def _left_the_model(c: Comparison, faults: list[Fault]) -> list[Fault]:
-    """For a cause that no other fault gives."""
+    """For a cause that no other fault gives. A rare level may be missing by chance, and leave its column constant."""
     told = {fault.facts.column for fault in faults if FINDINGS[fault.code].breaks_data}
+    as_usual = {parts_of(key)[1] for key in c.signals if parts_of(key)[0] in ("mean", "share")}
+    told |= as_usual - {fault.facts.column for fault in faults}
     left = [name for name in c.baseline.model.predictors if name not in (*c.own.model.predictors, *told)]
     if c.own.options != c.baseline.options:
         return []

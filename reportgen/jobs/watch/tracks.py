@@ -7,11 +7,14 @@ _MOST = 6
 _SHARES = ("blanks", "share", "new-levels")
 
 
-def tracks_of(memory: Memory, segment: str | None) -> list[Track]:
-    """The latest first."""
-    keys = dict.fromkeys(_plotted(key) for night in reversed(memory.recent) for key in night.shown)
-    usual = memory.first_week[0].readings
-    return [_track(memory, key, segment) for key in keys if key in usual][:_MOST]
+def tracks_of(memories: dict[str | None, Memory | None]) -> list[Track]:
+    """By segment, with the whole table first. A reading is plotted once, from the first place that shows it."""
+    tracks: dict[str, Track] = {}
+    for segment, memory in memories.items():
+        for key in (_plotted(key) for night in reversed(memory.recent) for key in night.shown) if memory else ():
+            if memory and key not in tracks and key in memory.first_week[0].readings:
+                tracks[key] = _track(memory, key, segment)
+    return list(tracks.values())[:_MOST]
 
 
 def _plotted(key: str) -> str:
