@@ -2,6 +2,7 @@
 
 from dataclasses import fields, replace
 
+from reportgen.data.missing_codes import codes_read_as_missing
 from reportgen.model.differences import as_calls
 from reportgen.model.rows import BLANK, usable_rows
 from reportgen.model.spec.terms import Factor, Formula, Term, quoted
@@ -37,7 +38,10 @@ def change_to(formula: Formula, study: Study) -> SettingsChange:
 def spelt_out(formula: Formula, study: Study) -> SettingsChange:
     assert study.inputs
     has_blank_level = not study.settings.formula and any(BLANK in c.levels for c in study.inputs.summary.columns)
-    return SettingsChange(formula=as_calls(formula.spelling, study.inputs.changes), keep_blanks=has_blank_level or None)
+    codes = [code for code in codes_read_as_missing(study.inputs.as_read) if code not in study.settings.na]
+    return SettingsChange(
+        formula=as_calls(formula.spelling, study.inputs.changes), keep_blanks=has_blank_level or None, na=codes or None
+    )
 
 
 def merged(first: SettingsChange, then: SettingsChange) -> SettingsChange:

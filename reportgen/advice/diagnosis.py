@@ -17,6 +17,7 @@ from reportgen.advice.verdicts import answered_by_errors
 from reportgen.checks import complexity
 from reportgen.checks.base import Outcome, assess, guarded
 from reportgen.checks.battery import battery_for
+from reportgen.data.missing_codes import with_na
 from reportgen.errors import ReportgenError
 from reportgen.model.prepare import prepare
 from reportgen.results import CheckResult, Finding, FindingCode, measured
@@ -80,7 +81,8 @@ def diagnose_under(settings: Settings, study: Study) -> Diagnosis | None:
     def make() -> Diagnosis | None:
         assert study.inputs
         try:
-            design, roles, inputs = prepare(study.inputs.as_read, settings, study.inputs.test_frame)
+            table = with_na(study.inputs.as_read, (code for code in settings.na if code not in study.settings.na))
+            design, roles, inputs = prepare(table, settings, study.inputs.test_frame)
             diagnosis = diagnose(Study(design, settings, roles, inputs, rehearsal=True))
         except ReportgenError:  # as when a test table has a value that the new formula can't take
             return None

@@ -50,6 +50,11 @@ class _Search:
     def run(self) -> None:
         while (warnings := self.now.unaccepted) and self._goes_on():
             study = self.now.study
+            if (suspect := warnings.get("suspect-values")) and suspect.variant == "codes":
+                # Any other change would be fitted to the codes, so they are to be settled first.
+                if any(map(self._moved, reframing.for_missing_codes(study, suspect))):
+                    continue
+                return
             if any(map(self._moved, reframing.dictated(study, warnings))) or (not self.reshaped and self._reshape()):
                 continue
             if not any(map(self._moved, reframing.once_in_shape(study, warnings))):
@@ -182,9 +187,7 @@ def mend(diagnosis: Diagnosis) -> Outcome:
     if reason := needs.coefficients(study):
         return Outcome.skipped(reason)
     search = _Search(diagnosis, diagnosis, _THOROUGH_BUDGET if study.settings.thorough else _BUDGET)
-    # Any change would be fitted to the codes, so they are to be settled first.
-    if not any((f.code, f.variant) == ("suspect-values", "codes") for f in diagnosis.unaccepted.values()):
-        search.run()
+    search.run()
     return Outcome(CheckResult("ran", _compared(search)), []) if search.steps else Outcome.skipped(Note("no-next-step"))
 
 

@@ -8,6 +8,8 @@ from reportgen.advice.diagnosis import Diagnosis, Warnings
 from reportgen.advice.reshaping import with_terms
 from reportgen.checks.confounding import is_label, term_for
 from reportgen.choices import FamilyName
+from reportgen.data.missing_codes import missing_codes
+from reportgen.data.table import spelt
 from reportgen.model.spec.terms import Factor, Term
 from reportgen.model.structure import is_unique
 from reportgen.results import Finding, FindingCode
@@ -43,6 +45,13 @@ def dictated(study: Study, warnings: Warnings) -> Iterator[Move]:
         yield from _with_confounder(study, confounding)
     if (related := warnings.get("autocorrelation")) and not _has_another_cause(related, warnings):
         yield from _for_related_rows(study, related)
+
+
+def for_missing_codes(study: Study, suspect: Finding) -> Iterator[Move]:
+    """Only those that can mean nothing else. Whether 999 is real, the user alone knows."""
+    codes = missing_codes(study.design.table.columns[name] for name in suspect.columns)
+    if values := list(dict.fromkeys(map(spelt, codes.values()))):
+        yield Move("missing_codes", "suspect-values", RemedyDetails(values=values), SettingsChange(na=values))
 
 
 def once_in_shape(study: Study, warnings: Warnings) -> Iterator[Move]:

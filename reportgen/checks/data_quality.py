@@ -31,6 +31,7 @@ def measure(study: Study) -> DataQuality:
         series_starts=series if study.inputs.changes else None,
         incomplete_columns=list(dict.fromkeys(n for note in summary.rows_left_out for n in note.params["columns"])),
         emptiest_columns=[name for name, code in reasons.items() if code == "too-many-blanks"],
+        unread_columns=[name for name, code in reasons.items() if code == "unread-measurement"] or None,
         repeats=len(repeats),
         repeats_by_chance=expected,
         repeated_rows=used.row_numbers[repeats[:_ROWS_LISTED]].tolist(),
@@ -57,6 +58,7 @@ def judge(m: DataQuality, limits: Thresholds) -> Judgement:
     findings = [
         *_suspect("codes", m.codes, [row.text for row in m.codes]),
         *_suspect("unparsed", m.unparsed, [text for row in m.unparsed for text in row.values]),
+        *_unread(m),
         *_missing(m, limits),
         *_repeats(m, limits),
     ]
@@ -68,6 +70,11 @@ def _suspect(variant: str, table: list[SuspectCode] | list[UnparsedCells], value
         first, count = table[0], sum(row.count for row in table)
         facts = SuspectCells(values=list(dict.fromkeys(values)), count=count, rows=first.rows, row_count=first.count)
         yield Finding("suspect-values", "warning", [row.name for row in table], facts, variant)
+
+
+def _unread(m: DataQuality) -> Judgement:
+    if m.unread_columns:
+        yield Finding("missing-data", "warning", m.unread_columns, MissingRows(), "unread")
 
 
 def _missing(m: DataQuality, limits: Thresholds) -> Judgement:

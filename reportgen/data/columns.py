@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 from reportgen.data.dates import read_dates
 from reportgen.data.labels import BOOLEAN_LEVELS, label_column, ordered_column, recoded
 from reportgen.data.ledger import Ledger
+from reportgen.data.measures import are_code_lists, respell
 from reportgen.data.numbers import is_missing_mark, take_apart
-from reportgen.data.numeric_text import AmbiguousMark, Marks, read_plain, read_written
-from reportgen.data.raw import Cells, RawColumn, cell_text, from_objects
+from reportgen.data.numeric_text import SAMPLE, AmbiguousMark, Marks, read_plain, read_written
+from reportgen.data.raw import Cells, RawColumn, cell_text, from_objects, holds_any
 from reportgen.data.table import Column, spelt, tidy_text
 from reportgen.errors import ReportgenError
 from reportgen.results.record import RowName
@@ -69,7 +70,7 @@ class ColumnReader:
 
     @cached_property
     def _named(self) -> set[str]:
-        return spelling_matters(self.settings)
+        return set(map(str.casefold, spelling_matters(self.settings)))
 
     @cached_property
     def _na_texts(self) -> set[str]:
@@ -85,7 +86,7 @@ class ColumnReader:
         cells, kind = raw.cells, raw.cells.type
         if raw.is_text:
             return self._text(name, raw, marks)
-        if pa.types.is_integer(kind) and name in self._named:
+        if pa.types.is_integer(kind) and name.casefold() in self._named:
             return self._text(name, RawColumn(pc.cast(cells, pa.string())), marks)
         if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_null(kind):
             return self._numeric(name, _floats(cells))
@@ -118,7 +119,13 @@ class ColumnReader:
         return Column(name, "numeric", values, unparsed=dict(sorted(unparsed.items())))
 
     def _text(self, name: str, raw: RawColumn, marks: Marks) -> Column:
-        quick = not raw.stored and name not in self._named
+        named = name.casefold() in self._named
+        if not marks.given and self._holds_code_lists(raw.cells):
+            self.ledger.column("code-lists", name)
+            texts, codes = _distinct(raw.cells)
+            codes = self._without_na(name, texts, codes)
+            return label_column(name, texts, np.bincount(codes + 1, minlength=len(texts) + 1)[1:], codes, self.ledger)
+        quick = not raw.stored and not named
         if quick and (numbers := read_plain(name, raw.cells, marks, self.ledger)) is not None:
             return self._numeric(name, _floats(numbers))
         texts, codes = _distinct(raw.cells)
@@ -128,20 +135,36 @@ class ColumnReader:
             codes = recoded(codes, np.cumsum(counts > 0) - 1)
             texts, counts = [text for text, count in zip(texts, counts, strict=True) if count], counts[counts > 0]
 
-        named = name in self._named
         if named and any(map(_LOST_AS_NUMBER.fullmatch, texts)):
             return label_column(name, texts, counts, codes, self.ledger)
         # A named column stays numeric, for its order, only if that loses none of its cells.
         if named and not all(take_apart(text) or is_missing_mark(text) for text in texts):
             found = None
         else:
-            found = read_written(name, texts, counts, raw.stored, marks, self.ledger)
+            found = self._numbers(name, texts, counts, raw.stored, marks)
         if found is not None:
             values, strays = found
             rows = np.flatnonzero(np.append(strays, False)[codes])
             unparsed = {self.row_numbers.item(row): texts[codes[row]].strip() for row in rows}
             return self._numeric(name, np.append(values, np.nan)[codes], unparsed)
         return self._dates(name, texts, counts, codes) or label_column(name, texts, counts, codes, self.ledger)
+
+    def _holds_code_lists(self, cells: Cells) -> bool:
+        first = [text for text in cells[:SAMPLE].to_pylist() if text]
+        is_possible = all(re.fullmatch(r"[\d, ]+", text) or is_missing_mark(text) for text in first)
+        return is_possible and holds_any(cells, ",") and are_code_lists(_distinct(cells)[0])
+
+    def _numbers(
+        self, name: str, texts: list[str], counts: np.ndarray, stored: frozenset[str], marks: Marks
+    ) -> tuple[np.ndarray, np.ndarray] | None:
+        if (respelling := respell(texts)) is None:
+            return read_written(name, texts, counts, stored, marks, self.ledger)
+        changed = [i for i, (old, new) in enumerate(zip(texts, respelling.texts, strict=True)) if old != new]
+        if respelling.is_exact:
+            stored |= {respelling.texts[i] for i in changed}
+        if found := read_written(name, respelling.texts, counts, stored, marks, self.ledger):
+            self.ledger.column(respelling.note, name, counts[changed].sum(), (texts[i] for i in changed[:3]))
+        return found
 
     def _without_na(self, name: str, texts: list[str], codes: np.ndarray) -> np.ndarray:
         named = [i for i, text in enumerate(texts) if tidy_text(text) in self._na_texts] if self._na_texts else []
@@ -160,7 +183,7 @@ class ColumnReader:
         if dates.rival is not None:
             example = texts[np.flatnonzero(filled)[np.argmax(dates.values != dates.rival)]]
             reordered = not np.array_equal(np.argsort(dates.values), np.argsort(dates.rival))
-            if reordered and name == tidy_text(self.settings.time or ""):
+            if reordered and name.casefold() == tidy_text(self.settings.time or "").casefold():
                 raise ReportgenError("date-order-unclear", name=name, example=example)
             self.ledger.column("month-first-assumed", name, values=[example])
         if len(strays := np.flatnonzero(np.isnat(values[:-1]) & filled)):

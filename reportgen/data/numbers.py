@@ -24,16 +24,16 @@ MISSING_MARKS = frozenset(
     }
 )
 
-_CURRENCY = r"(?:US|R|A|C|HK|NT)?\$|[€£¥₩₹₽₺₫₱฿\\]|USD|EUR|GBP|KRW|JPY|CHF|INR|Rs\.?"
+CURRENCY = r"(?:US|R|A|C|HK|NT)?\$|[€£¥₩₹₽₺₫₱฿\\]|USD|EUR|GBP|KRW|JPY|CHF|INR|Rs\.?"
 # A closed list, since "1st", "2Story" and "5A" are labels.
 _UNITS = (
     r"%|‰|°[CF]?|[mkµμ]?g|[mck]?m[23]?|m[lL]|km/h|mph|mpg|lbs?|oz|ft|sq ?ft|k?Wh|kW|hp|bhp|cc|CC|kcal|ms|sec|min|hrs?"
     r"|hours?|days?|months?|years?|yrs?|kr|zł|[천만억]?원|명|개|건|세|점|회|평|시간|분"
 )
 _NUMBER = re.compile(
-    rf"(?P<open>\()? ?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner>[-(])?"
+    rf"(?P<open>\()? ?(?P<sign>[-+])? ?(?P<before>{CURRENCY})? ?(?P<inner>[-(])?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]+)?"
-    rf" ?(?P<after>{_CURRENCY}|{_UNITS})? ?(?P<close>[-)])?"
+    rf" ?(?P<after>{CURRENCY}|{_UNITS})? ?(?P<close>[-)])?"
 )
 _SYMBOLS = str.maketrans("−–’", "--'")
 

@@ -13,6 +13,7 @@ from reportgen.data import database, files, frames, margins
 from reportgen.data.columns import ColumnReader
 from reportgen.data.delimited import read_delimited
 from reportgen.data.header import column_names
+from reportgen.data.missing_codes import without_missing_codes
 from reportgen.data.raw import RawColumn, RawTable
 from reportgen.data.records import read_json
 from reportgen.data.statistical import read_statistical
@@ -45,6 +46,8 @@ def read_table(source: object, settings: Settings) -> Table:
         raise ReportgenError("no-rows", name=raw.source.name)
     names = column_names(raw.header, raw.ledger)
     columns = _without_totals(raw, names, settings) if raw.laid_out else _typed(raw, names, settings)
+    if settings.target:  # a formula takes its columns as they are, as in R
+        columns = without_missing_codes(columns, raw.ledger)
     origin = raw.source if raw.source.sha256 else replace(raw.source, sha256=_fingerprint(columns))
     return Table(columns, raw.row_numbers, origin, raw.ledger.notes())
 

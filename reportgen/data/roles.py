@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.data.header import PLACEHOLDER
+from reportgen.data.measures import look_like_measurements
 from reportgen.data.table import Column, Table
 from reportgen.results import Note
 
@@ -26,6 +27,12 @@ _ID_NAME = re.compile(
     r"(^| )((row|user|cust|customer|client|case|subj|subject|student|emp|order|item|uu|gu)?id|identifier|rownames?)$"
     r"|^id |^unnamed \d+$|(아이디|학번|사번)$"
 )
+# These may also name an amount, as "phone" can mean hours on it, so the numbers must be long too.
+_CONTACT_NAME = re.compile(
+    r"(^| )((tele|cell)?phone|tel|mobile|fax|ssn|account|acct|card|iban|isbn|ean|upc|barcode|imei)"
+    r"( (no|nr|num|number))?$|(전화|연락처|휴대폰|핸드폰|번호)$"
+)
+_LEAST_CONTACT = 1_000_000
 _CODE_NAME = re.compile(r"(^| )(zip|zip ?code|post(al)? ?code|fips)$|(우편번호|코드)$")
 _SERIAL_NAME = re.compile(
     r"(^| )(no|nr|num|number|index|idx|key|code|row|obs|case|serial|seq|record|subject)$|^$|(번호|연번|순번)$"
@@ -116,18 +123,22 @@ def _not_a_factor(column: Column, values: np.ndarray) -> Note | None:
         return Note("date")
     counts = np.bincount(values[values >= 0])
     levels, filled = int(np.count_nonzero(counts)), int(counts.sum())
-    if levels == len(values) > 2 or levels > max(FEW_LEVELS, filled / 2):
+    is_distinct = levels == len(values) > 2 or levels > max(FEW_LEVELS, filled / 2)
+    is_many = levels > MOST_CHOSEN_LEVELS or (levels > MANY_LEVELS and filled < ROWS_PER_LEVEL * levels)
+    names = (_ID_NAME, _CODE_NAME, _SERIAL_NAME, _CONTACT_NAME, _DATE_NAME)
+    is_named_label = any(pattern.search(_words(column.name)) for pattern in names) or PLACEHOLDER.fullmatch(column.name)
+    if (is_distinct or is_many) and not is_named_label and look_like_measurements(column.levels):
+        return Note("unread-measurement")
+    if is_distinct:
         sample = column.levels[:: max(1, len(column.levels) // 100)]
         wordy = sum(label.count(" ") for label in sample) >= 4 * len(sample)
         return Note("free-text" if wordy else "identifier", {"levels": levels})
-    if levels > MOST_CHOSEN_LEVELS or (levels > MANY_LEVELS and filled < ROWS_PER_LEVEL * levels):
-        return Note("many-levels", {"levels": levels})
-    return None
+    return Note("many-levels", {"levels": levels}) if is_many else None
 
 
 def _words(name: str) -> str:
     """PassengerId, passenger_id and "Passenger ID" alike, as "passenger id"."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[가-힣])(?=[A-Za-z])", " ", name))).lower()
 
 
 def _is_named_as_label(name: str, headerless: bool) -> bool:
@@ -220,7 +231,8 @@ def _numeric_label(column: Column, headerless: bool) -> Note | None:
     if (start % 1 > 0).any():
         return None
     words, named = _words(column.name), _is_named_as_label(column.name, headerless)
-    is_code = bool(_ID_NAME.search(words) or _CODE_NAME.search(words))
+    is_contact = _CONTACT_NAME.search(words) and np.nanmedian(column.values) >= _LEAST_CONTACT
+    is_code = bool(_ID_NAME.search(words) or _CODE_NAME.search(words) or is_contact)
     if not (named or is_code) and (_ORDERED_NAME.search(words) or len(np.unique(start)) < len(start)):
         return None
     values = column.values[~column.missing]

@@ -84,10 +84,12 @@ class Table:
         return len(self.row_numbers)
 
     def column(self, name: str) -> Column:
-        """The column that a user named, however the name was padded or composed."""
+        """The column that a user named, however the name was padded, composed or capitalised."""
         tidy = tidy_text(name)
         if tidy in self.columns:
             return self.columns[tidy]
+        if len(alike := [c for own, c in self.columns.items() if own.casefold() == tidy.casefold()]) == 1:
+            return alike[0]
         names = list(self.columns)
         if len(names) > _MOST_LISTED:
             listing = Phrase("the-first-columns-are", names=names[:_MOST_LISTED])

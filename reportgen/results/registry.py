@@ -250,7 +250,7 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     ),
     "imbalance": FindingKind(facts=facts.RareOutcome, predictions="caution"),
     "missing-data": FindingKind(
-        facts=facts.MissingRows, variants=("default", "few", "columns"), coefficients="caution"
+        facts=facts.MissingRows, variants=("default", "few", "columns", "unread"), coefficients="caution"
     ),
     "duplicate-rows": FindingKind(
         facts=facts.RepeatedRows, variants=("default", "few"), coefficients="caution", predictions="caution"

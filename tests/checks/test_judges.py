@@ -280,6 +280,7 @@ CASES = [
     ("scoring", {"scored": "test", "repeated_share": 0.5}, ("fails-on-new-data", "warning", "repeats")),
     ("scoring", shifted() | {"known_group_share": 1}, "known-groups"),
     ("scoring", {"scored": "test", "rows_unseen": 4}, "skipped"),
+    ("data_quality", {"unread_columns": ["size"]}, ("missing-data", "warning", "unread")),
     ("scoring", {"rows_out_of_range": 1}, "out-of-range"),
     ("scoring", {"gap": Gap(column="g", label="a", rows=9, blank_share=1)}, ("weak-segment", "warning", "unpredicted")),
     ("scoring", {"scored": "test", "constant_columns": ["a"]}, "constant"),

@@ -128,7 +128,8 @@ def _reading_options(audit: AuditRecord) -> dict[str, Any]:
     source, target = audit.data.source, audit.model.target
     names = [*options_in("Reading"), "categorical", "group", "by", "id", "lang"]
     options = {name: audit.options[name] for name in names if name in audit.options}
-    if source.format in ("sav", "dta") and target.form == "plain":
+    has_codes = any(note.code == "missing-codes" for note in audit.data.reading)
+    if (has_codes or source.format in ("sav", "dta")) and target.form == "plain":
         options["target"] = target.columns[0]
     if source.format in ("dataframe", "result"):
         options |= {"encoding": "utf-8", "delimiter": ",", "header_row": 1}  # as to_csv writes it

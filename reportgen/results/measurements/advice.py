@@ -60,6 +60,7 @@ class SettingsChange(Record):
     """The fields of Settings that adopt a remedy. A formula takes the place of the target."""
 
     formula: str | None = None
+    na: list[str] | None = None
     keep_blanks: bool | None = None
     drop: list[str] | None = None
     categorical: list[str] | None = None
@@ -81,7 +82,7 @@ class SettingsChange(Record):
 RemedyKind = Literal[
     "current", "ridge", "lasso", "elastic_net", "components", "intercept", "drop_leak", "drop_aliased", "drop_fewest",
     "one_per_group", "subset", "reshape", "reshape_all", "rescale_target", "log_both", "categorical", "centre",
-    "family", "add_column", "differences", "by_time", "by_group", "errors",
+    "family", "add_column", "differences", "by_time", "by_group", "errors", "missing_codes",
 ]  # fmt: skip
 
 
@@ -91,6 +92,7 @@ class RemedyDetails(Record):
     columns: list[str] | None = None  # dropped, or for a subset kept
     added: list[str] | None = None
     column: str | None = None
+    values: list[str] | None = None
     replaced: bool | None = None
     crossed: bool | None = None
     target: str | None = None

@@ -31,6 +31,7 @@ class DataQuality(Measurement):
     repeated_rows: list[RowName]
     codes: list[SuspectCode]
     unparsed: list[UnparsedCells]
+    unread_columns: list[str] | None = None  # set aside, though they look like measurements
 
     @property
     def share_used(self) -> float:
