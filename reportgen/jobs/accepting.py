@@ -22,7 +22,7 @@ def accept_run(job_file: JobFile, job_name: str, run_name: str | None = None) ->
             raise ReportgenError(
                 "no-such-run", job=job.name, name=run_name, offer=Phrase("newest-run", name=runs[0].name)
             )
-        if run.faults:
+        if run.faults or not History(folder).can_be_read(run):
             raise ReportgenError("run-failed-in-part", name=run.name)
         state = JobState.read(folder) or JobState()
         state.accepted = run.name

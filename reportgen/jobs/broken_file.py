@@ -55,9 +55,7 @@ def report_mended(job_file: JobFile, now: datetime) -> list[str]:
     if not folder.is_dir():
         return []
     state, wording = JobState.read(folder) or JobState(), Wording(job_file.lang or "en", job=job_file.path.name)
-    urls = list(
-        dict.fromkeys(url for job in job_file.jobs.values() if job.notify_on != "failure" for url in job.notify)
-    )
+    urls = list(dict.fromkeys(url for job in job_file.jobs.values() for url in job.notify))
     if state.failures:
         title = wording.line("jobs.message.back", when=moment(wording, now))
         state.outbox.append(Message(title=title, body=wording.line("jobs.message.file-mended"), is_failure=False))

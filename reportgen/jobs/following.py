@@ -15,7 +15,7 @@ from reportgen.jobs.watch.arrivals import Arrivals
 from reportgen.jobs.watch.column_readings import kind_of
 from reportgen.jobs.watch.memory import Memory, Night, Profile
 from reportgen.jobs.watch.news import fault_changes, model_changes, warnings_of
-from reportgen.jobs.watch.night import Delivery, started_from, watch
+from reportgen.jobs.watch.night import TonightsTable, started_from, watch
 from reportgen.jobs.watch.profiles import model_options, profile_from_audit
 from reportgen.results import CheckResult, ColumnSummary
 from reportgen.results.standing import faults
@@ -48,19 +48,17 @@ class Following:
             return memory
         started = datetime.fromisoformat(last.audit.created)
         night = Night(run=last.run, started=started, baseline=chosen.run, total=last.audit.data.rows_read)
-        recent = memory.recent if last.run == chosen.run else [*memory.recent, night]
-        return memory.model_copy(update={"recent": recent, "told": warnings_of(last.audit)})
+        return memory.model_copy(update={"usual_volumes": [night], "told": warnings_of(last.audit)})
 
     def as_the_baseline(self, call: Call) -> Call:
         """With its predictors, less those that tonight's table can't give, and with its labels read as labels."""
         baseline = memory.baseline if (memory := self.memory) else None
         if baseline is None or baseline.options != model_options(call.settings.changed()):
             return call
-        usual = {column.name: column for column in baseline.columns}
+        usual = {column.name: column for column in (*baseline.columns, *baseline.resting)}
+        wanted = [*baseline.model.predictors, *(column.name for column in baseline.resting)]
         columns = {name: _read_alike(column, usual.get(name)) for name, column in call.table.columns.items()}
-        usable = [
-            name for name in baseline.model.predictors if _is_usable(columns.get(name), usual.get(name), baseline)
-        ]
+        usable = [name for name in wanted if _is_usable(columns.get(name), usual.get(name), baseline)]
         return replace(call, table=replace(call.table, columns=columns), predictors=usable)
 
     def follow(self, call: Call, audit: Audit) -> tuple[Audit, Memory | None]:
@@ -82,8 +80,8 @@ class Following:
         settings, last = call.settings, self.earlier.last.audit if self.earlier else None
         old, new = last and last.data.source, audit.data.source
         is_same_file = bool(old and new.sha256 and (old.sha256, old.sheet) == (new.sha256, new.sheet))
-        delivery = Delivery(self.run, as_watched(call), self.arrivals, is_same_file, self.places)
-        watched = watch(delivery, audit, before, settings)
+        source = TonightsTable(self.run, as_watched(call), self.arrivals, is_same_file, self.places)
+        watched = watch(source, audit, before, settings)
         if last is None:
             return Outcome(CheckResult("not_applicable"), []), watched.memory.model_copy(
                 update={"told": warnings_of(audit)}
@@ -91,7 +89,7 @@ class Following:
         told = watched.memory if watched.comparison else watched.memory.model_copy(update={"told": warnings_of(last)})
         of_the_model, memory = model_changes(audit, told, settings.mute)
         of_the_data = fault_changes(
-            before.faults if before and watched.comparison else [], memory.faults, settings.mute
+            list(watched.comparison.standing.values()) if watched.comparison else [], memory.faults, settings.mute
         )
         changes = measure_changes(last, audit, watched.comparison, memory.faults, [*of_the_data, *of_the_model])
         return Outcome(CheckResult(measurement=changes), findings_of(memory.faults, settings)), memory

@@ -18,7 +18,6 @@ from reportgen.results import AuditRecord
 
 AUDIT_FILE = "audit.json"
 MEMORY_FILE = "watch.json"
-_SEEN_FILE = "seen.npz"
 _MANIFEST = "run.json"
 _STAMP = "%Y-%m-%dT%H%M%SZ"
 _RUN_NAME = r"\d{4}-\d\d-\d\dT\d{6}Z"
@@ -118,7 +117,7 @@ class History:
                 last = self._with_absent_segments(last, sound[position + 1 :])
                 chosen = self._new_baseline(sound[position:], accepted)
                 earlier = {name: Earlier(stored, chosen.get(name)) for name, stored in (chosen | last).items()}
-                seen = self.folder / _SEEN_FILE
+                seen = self._seen_file(run.name)
                 segments = {name: each for name, each in earlier.items() if name is not None}
                 return Past(earlier[None], segments, seen.read_bytes() if seen.is_file() else b""), damaged
             damaged.append(run.name)
@@ -138,8 +137,18 @@ class History:
             candidates += [run for run in reversed(runs) if run.question == runs[0].question and run.is_good]
         return next(filter(None, map(self._stored, candidates)), {})
 
-    def remember_rows(self, seen: bytes) -> None:
-        write_atomically(self.folder / _SEEN_FILE, seen)
+    def _seen_file(self, run: str) -> Path:
+        return self.folder / f"seen-{run}.npz"
+
+    def remember_rows(self, run: str, seen: bytes) -> None:
+        """They are large, so only those of the run before are kept as well, in case this one is damaged."""
+        write_atomically(self._seen_file(run), seen)
+        files = sorted(path for path in self.folder.iterdir() if re.fullmatch(rf"seen-{_RUN_NAME}\.npz", path.name))
+        for path in files[:-2]:
+            path.unlink()
+
+    def can_be_read(self, run: Run) -> bool:
+        return self._stored(run) is not None
 
     def next_name(self, earliest: str) -> str:
         """A free name from `earliest` on, which sorts after every run even when the clock was set back."""

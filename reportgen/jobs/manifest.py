@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import Literal, Self
 
@@ -13,18 +14,18 @@ from reportgen.render.compose.context import Context
 from reportgen.render.compose.findings import said, title_of
 from reportgen.render.document import plain
 from reportgen.render.wording import spans
-from reportgen.results import FINDINGS, AuditRecord, FindingCode, Severity, Verdicts, is_known
+from reportgen.results import FINDINGS, SEVERITIES, AuditRecord, FindingCode, Severity, Verdicts, is_known
 from reportgen.results.headline import prediction_score
 from reportgen.results.measurements.runs import Changes
 from reportgen.results.standing import (
     Concern,
     concerns,
     faults,
-    is_gradual,
     segments_of,
-    without_echoes,
     without_flapping,
 )
+
+_GRADUAL = ("drift", "changed-relationship")
 
 
 class Notice(pydantic.BaseModel, frozen=True):
@@ -34,6 +35,7 @@ class Notice(pydantic.BaseModel, frozen=True):
     segment: str | None
     severity: Severity
     muted: bool
+    columns: list[str]
     title: str
     sentence: str
 
@@ -86,8 +88,9 @@ class Run(pydantic.BaseModel, frozen=True):
         """`earlier` are newest first."""
         product, audit = result.rendered, result.rendered.audit
         audits = {None: audit} | {segment: each.audit for segment, each in product.segments.items()}
-        past = [run.concerns for run in earlier]
-        standing = without_echoes(without_flapping(concerns(audit), past), next(iter(past), []))
+        notices = [notice for segment, each in audits.items() for notice in _notices(each, segment)]
+        standing = without_flapping(concerns(audit), [run.concerns for run in earlier])
+        standing = _without_echoes(standing, notices, earlier[0].notices if earlier else [], audit.model.target.columns)
         target = next(column for column in audit.data.columns if column.role == "target")
         events = target.levels.get(audit.model.event or "")
         segments, own = segments_of(audit), prediction_score(audit.checks, audit.thresholds)
@@ -109,10 +112,26 @@ class Run(pydantic.BaseModel, frozen=True):
             faults=faults(audit),
             segments={row.name: row.slug for row in segments if row.slug},
             baseline=product.memory.baseline.run if product.memory else None,
-            notices=[notice for segment, each in audits.items() for notice in _notices(each, segment)],
+            notices=notices,
             endings=[ending for segment, each in audits.items() for ending in _endings(each, segment, standing)],
             tracks=result.tracks,
         )
+
+
+def _without_echoes(
+    standing: list[Concern], notices: list[Notice], last: list[Notice], target: list[str]
+) -> list[Concern]:
+    """A gradual change shows in the segments one by one, and in all the rows, but it is one piece of news."""
+
+    def is_echo(now: Notice) -> bool:
+        elsewhere = [was for was in last if was.code in _GRADUAL and was.segment != now.segment]
+        alike = [was for was in elsewhere if was.code == now.code]
+        is_no_worse = any(SEVERITIES.index(was.severity) >= SEVERITIES.index(now.severity) for was in alike)
+        follows = bool(elsewhere) and now.code == "drift" and set(now.columns) <= set(target)
+        return follows or (is_no_worse and set(now.columns) <= {name for was in alike for name in was.columns})
+
+    echoes = {(notice.code, notice.segment) for notice in notices if notice.code in _GRADUAL and is_echo(notice)}
+    return [replace(c, change="recurring") if c.is_news and (c.code, c.segment) in echoes else c for c in standing]
 
 
 def _notices(audit: AuditRecord, segment: str | None) -> Iterator[Notice]:
@@ -130,6 +149,7 @@ def _notices(audit: AuditRecord, segment: str | None) -> Iterator[Notice]:
                 segment=segment,
                 severity=finding.severity,
                 muted=finding.muted,
+                columns=finding.columns,
                 title=title_of(wording, finding),
                 sentence=plain(spans(found)).strip(),
             )
@@ -139,6 +159,6 @@ def _endings(audit: AuditRecord, segment: str | None, standing: list[Concern]) -
     """A gradual change has ended only when it is gone from every segment."""
     changes, codes = audit.measured(Changes), {concern.code for concern in standing}
     for code, kind in FINDINGS.items():
-        for row in changes.findings if changes and kind.of_a_job and not (is_gradual(code) and code in codes) else ():
+        for row in changes.findings if changes and kind.of_a_job and not (code in _GRADUAL and code in codes) else ():
             if row.name == code and row.change in ("eased", "resolved") and not row.muted:
                 yield Ending(code=code, segment=segment, columns=row.columns)

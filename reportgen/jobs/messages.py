@@ -57,12 +57,19 @@ def run_message(job: Job, job_file: JobFile, run: Run, audit: AuditRecord, after
     is_mainly_recovery = run.endings and not any(FINDINGS[notice.code].of_a_job for notice in news)
     titles = {"failed": run.faults, "ended": is_mainly_recovery, "news": news, "back": after_failure, "quiet": True}
     kind = next(kind for kind, applies in titles.items() if applies)
+    is_partly = any(ending.code == concern.code for ending in run.endings for concern in run.concerns)
+    worse = {concern.code for concern in run.concerns if concern.change == "worse"}
     topics = general_topics(wording, (each.code for each in (run.endings if kind == "ended" else news)))
     standing = [notice for notice in run.notices if FINDINGS[notice.code].of_a_job and not notice.muted]
     older, changes = [notice for notice in standing if notice not in news], audit.measured(Changes)
     lines = [
         *map(without_quotations, run.faults),
-        *(told(wording, group, with_code=True) for group in by_kind(news)),
+        *(
+            wording.line(
+                "jobs.message.news-line", notice=told(wording, group, with_code=True), worse=group[0].code in worse
+            )
+            for group in by_kind(news)
+        ),
         *([wording.line("jobs.message.back-again")] if after_failure else []),
         *ended(wording, run.endings),
         *(wording.line("jobs.message.still", notice=told(wording, group)) for group in by_kind(older)),
@@ -72,7 +79,9 @@ def run_message(job: Job, job_file: JobFile, run: Run, audit: AuditRecord, after
         lines += [wording.line("jobs.message.accept"), accept_command(job_file.path, job.name, run)]
     lines.append(wording.line("jobs.message.location", folder=job_file.output / job.name / run.name))
     return Message(
-        title=wording.line(f"jobs.message.{kind}", job=job.name, when=moment(wording, run.started), topics=topics),
+        title=wording.line(
+            f"jobs.message.{kind}", job=job.name, when=moment(wording, run.started), topics=topics, partly=is_partly
+        ),
         body="\n".join(map(one_line, lines)),
         is_failure=bool(run.faults),
         attachment=f"{run.name}/{report_file('pdf')}" if job.attach else None,

@@ -150,6 +150,7 @@ class _JobRun:
         self._post(run_message(self.job, self._job_file, run, rendered.audit, self._standing_failure() is not None))
         try:
             self.state.write(self._folder)
+            self._history.remember_rows(run.name, result.seen)
             self._history.add(run, rendered.files)
         except OSError:
             self.state.outbox = outbox
@@ -157,7 +158,6 @@ class _JobRun:
         self._outcome.run, self._outcome.audit = run, rendered.audit
         self._outcome.errors += [OutputError("job-problem", detail=fault) for fault in run.faults]
         self.state.accepted = None
-        self._history.remember_rows(result.seen)
 
     def _prune(self) -> None:
         self._history.prune(self.job.keep)

@@ -19,6 +19,7 @@ from reportgen.jobs.watch.night import watched_names
 from reportgen.jobs.watch.profiles import time_column
 from reportgen.jobs.watch.tracks import tracks_of
 from reportgen.render.links import segment_path
+from reportgen.results.measurements.runs import Changes
 from reportgen.results.standing import segments_of
 
 
@@ -46,7 +47,9 @@ def audit_tonight(call: Call, past: Past, run: str, started: str, paths: Sequenc
             spoilt[at] |= arrivals.judged[at]
     seen = Seen.of(table, watched_names(table, audit, memory), time, replace(arrivals, spoilt=spoilt))
     memories = {None: memory} | {name: segment.memory for name, segment in rendered.segments.items()}
-    return JobResult(_with_memory_files(rendered), seen.to_bytes(), tracks_of(memories))
+    # Rows that a crash kept from being judged are still new tomorrow.
+    was_judged = Changes.check not in audit.checks or audit.checks[Changes.check].status == "ran"
+    return JobResult(_with_memory_files(rendered), seen.to_bytes() if was_judged else past.seen, tracks_of(memories))
 
 
 def _is_in_other_units(memory: Memory | None) -> bool:

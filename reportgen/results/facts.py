@@ -238,6 +238,7 @@ class Departure(Facts):
     added: list[str] | None = None  # this and the next are levels
     gone: list[str] | None = None
     rows: int | None = None
+    value: float | None = None  # that fills a column
     term: str | None = None
     expected: OptionalNumber = None  # this and the next are scores of the baseline's model
     score: OptionalNumber = None

@@ -76,8 +76,8 @@ def _of_broken_data(*variants: str, weight: Weight = "full") -> FindingKind:
 
 # In the order in which findings of equal severity are told.
 FINDINGS: dict[FindingCode, FindingKind] = {
-    "changed-columns": _of_broken_data("gone", "retyped", "left", "level-new", "level-gone", "new"),
-    "new-blanks": _of_broken_data("default"),
+    "changed-columns": _of_broken_data("rewritten", "gone", "retyped", "left", "level-new", "level-gone", "new"),
+    "new-blanks": _of_broken_data("default", "filled"),
     "changed-units": _of_broken_data("default", "remain"),
     "row-count": _of_broken_data("few", "many", "few-new", "many-new", "shrunk", weight="caution"),
     "not-converged": FindingKind(facts=Facts, coefficients="fatal", predictions="fatal"),
@@ -265,6 +265,6 @@ FINDINGS: dict[FindingCode, FindingKind] = {
     "drift": FindingKind(
         facts=facts.Departure, variants=("default", "shape", "shares"), predictions="caution", of_a_job=True
     ),
-    "stale-data": FindingKind(facts=facts.Since, variants=("default", "values"), of_a_job=True),
+    "stale-data": FindingKind(facts=facts.Since, variants=("default", "values"), predictions="caution", of_a_job=True),
 }  # fmt: skip
 FINDING_CODES = tuple(FINDINGS)

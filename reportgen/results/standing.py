@@ -13,7 +13,6 @@ from reportgen.results.measurements.segments import Segment, Segments
 _RUNS_REMEMBERED = 14
 _TIMES_TOLD = 2
 _OF_A_JOB = {code for code, kind in FINDINGS.items() if kind.of_a_job}
-_GRADUAL = {"drift", "changed-relationship"}
 
 
 @dataclass(frozen=True)
@@ -68,23 +67,8 @@ def without_flapping(current: list[Concern], earlier: Sequence[list[Concern]]) -
     ]
 
 
-def without_echoes(current: list[Concern], last: list[Concern]) -> list[Concern]:
-    """A gradual change shows in the segments one by one, and in all the rows, but it is one piece of news."""
-
-    def is_echo(concern: Concern) -> bool:
-        rank = SEVERITIES.index(concern.severity)
-        alike = (was for was in last if was.code == concern.code or (concern.code == "drift" and was.code in _GRADUAL))
-        return any(was.segment != concern.segment and SEVERITIES.index(was.severity) >= rank for was in alike)
-
-    return [replace(c, change="recurring") if c.is_news and c.code in _GRADUAL and is_echo(c) else c for c in current]
-
-
 def has_broken_data(audit: AuditRecord) -> bool:
     return any(finding.kind.breaks_data and not finding.muted for finding in audit.findings)
-
-
-def is_gradual(code: str) -> bool:
-    return code in _GRADUAL
 
 
 def reaches_gate(audit: AuditRecord, gate: Severity | None) -> bool:

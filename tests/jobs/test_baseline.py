@@ -88,7 +88,34 @@ def test_nothing_that_a_job_remembers_holds_a_row(calendar):
     kept = (calendar.runs()[-1] / "watch.json").read_text(encoding="utf-8")
     assert "555-" not in kept
     assert sum(f"{value}," in kept for value in frames[1].revenue) < 30  # a quantile may be one
-    assert {np.load(calendar.output / "sales" / "seen.npz")[name].dtype.kind for name in ("hashes", "spoilt")} == {
+    assert {np.load(max(calendar.output.glob("sales/seen-*")))[name].dtype.kind for name in ("hashes", "spoilt")} == {
         "u",
         "b",
     }
+
+
+def test_a_night_of_a_few_rows_does_not_blind_the_job(calendar):
+    parts = [sales(0, 1000), sales(1, 5), *(in_cents(n)[:40] for n in (2, 3))]
+    calendar.grow(*parts[:2])
+    reportgen("accept", calendar.job_file, "sales")
+    assert standing(calendar.deliver(pd.concat(parts)))[0][2] == "price"
+
+
+def test_a_predictor_that_was_accepted_as_blank_comes_back_with_its_values(calendar):
+    calendar.play(sales(1), sales(2).assign(price=np.nan))
+    reportgen("accept", calendar.job_file, "sales")
+    audits = calendar.play(sales(3).assign(price=np.nan), sales(4), sales(5, slope=-4))
+    assert ["price" in audit.model.predictors for audit in audits] == [False, True, True]
+    assert standing(audits[2]) == [("changed-relationship", "coefficient", "price")]
+
+
+def test_editing_the_model_ends_a_fault_of_the_old_one(calendar):
+    calendar.play(sales(1), sales(2, slope=-1).assign(revenue=lambda frame: frame.revenue - 10))
+    calendar.configure(SALES + "formula = 'revenue ~ price * visits'")
+    assert standing(calendar.deliver(sales(3))) == []
+
+
+def test_a_damaged_run_cannot_be_accepted(calendar):
+    calendar.play(sales(1), sales(2))
+    (calendar.runs()[-1] / "watch.json").write_text("{")
+    assert "damaged" in reportgen("accept", calendar.job_file, "sales").stderr

@@ -14,6 +14,7 @@ NOTIFY = "notify = 'json://unused'\n"
 SPOILERS = [
     (lambda f: f.assign(price=np.nan), ("new-blanks", "default", "price")),
     (lambda f: f.assign(region=f.region.mask(f.index % 4 == 0)), ("new-blanks", "default", "region")),
+    (lambda f: f.assign(visits=f.visits.mask(f.index % 8 == 0, 50)), ("new-blanks", "filled", "visits")),
     (lambda f: f.assign(visits=f.visits * 2.20462), ("changed-units", "default", "visits")),
     (lambda f: f.assign(revenue=f.revenue * 100), ("changed-units", "default", "revenue")),
     (lambda f: f.drop(columns="visits"), ("changed-columns", "gone", "visits")),
@@ -67,7 +68,7 @@ def test_a_predictor_stays_in_the_model_though_a_first_run_would_set_it_aside(ca
 
 def test_a_predictor_that_is_stuck_at_one_value_does_not_leave_in_silence(calendar):
     _, audit = calendar.play(sales(1), sales(2).assign(visits=50))
-    assert ("changed-columns", "left", "visits") in standing(audit)
+    assert (standing(audit), audit.model.predictors) == ([("new-blanks", "filled", "visits")], ["price", "region"])
 
 
 def test_a_rare_level_may_miss_a_night(calendar):
@@ -130,7 +131,7 @@ def test_a_fault_in_one_segment_is_told_with_its_name(calendar):
 
 
 def test_a_warning_that_chance_could_give_waits_for_a_second_night(calendar):
-    audits = calendar.play(sales(1), sales(2, curve=0.12), sales(2, curve=0.12)[1:], sales(4), sales(5, curve=0.5))
+    audits = calendar.play(sales(1), sales(2, curve=0.12), sales(2, curve=0.12).round(2), sales(4), sales(5, curve=0.5))
     assert [finding(audit, "nonlinearity").severity for audit in audits[1:3]] == ["warning", "warning"]
     assert calendar.told == [2, 4]
 
@@ -146,3 +147,64 @@ def test_slow_drift_is_told_before_one_standard_deviation():
     played = play(0, SHAPES[0], name, nights=22)
     assert played.delay(FAULTS[name]) < 12
     assert played.caused <= 2
+
+
+def test_lost_rows_stay_lost_though_the_table_goes_on_growing(calendar):
+    parts = [sales(n, 200) for n in range(12)]
+    calendar.grow(*parts[:6])
+    audits = calendar.play(*(pd.concat(parts[3:count]) for count in range(7, 12)), pd.concat(parts))
+    assert [standing(audit) for audit in audits] == [[("row-count", "shrunk")]] * 5 + [[]]
+
+
+def test_a_lasting_fall_never_becomes_usual(calendar, monkeypatch):
+    monkeypatch.setattr("reportgen.jobs.watch.night.NIGHTS_REMEMBERED", 3)
+    audits = calendar.grow(*(sales(n, 700 if n < 3 else 65) for n in range(9)))
+    assert (standing(audits[-1]), calendar.told) == ([("row-count", "few-new")], [3])
+
+
+def test_rewritten_old_rows_stand_until_they_are_mended(calendar):
+    parts = [sales(n) for n in range(7)]
+    calendar.grow(*parts[:3])
+    spoilt = [part.assign(price=100 * part.price) for part in parts[:3]]
+    *broken, mended = calendar.play(*(pd.concat(spoilt + parts[3:count]) for count in (4, 5, 6)), pd.concat(parts))
+    assert all(("changed-columns", "rewritten", "price") in standing(a) and not a.next_step for a in broken)
+    assert (standing(mended), calendar.told) == ([], [3, 6])
+
+
+def test_rows_in_other_units_are_remembered_over_a_night_that_lacks_a_column(calendar):
+    parts = [sales(n).assign(visits=lambda f, n=n: f.visits * (100 if n == 1 else 1)) for n in range(6)]
+    calendar.grow(*parts[:3])
+    *_, last = calendar.play(pd.concat(parts[:4]).drop(columns="region"), pd.concat(parts[:5]), pd.concat(parts))
+    assert "changed-units" in [code for code, *_ in standing(last)]
+
+
+def test_rows_that_only_a_damaged_run_judged_are_judged_again(calendar):
+    parts = [sales(1, 3000), sales(2).assign(price=np.nan), sales(3, 100)]
+    calendar.grow(*parts[:2])
+    (calendar.runs()[-1] / "watch.json").write_text("{")
+    assert standing(calendar.deliver(pd.concat(parts))) == [("new-blanks", "default", "price")]
+
+
+def test_a_daily_file_that_is_nearly_yesterdays_or_an_older_one_is_told(calendar):
+    audits = calendar.play(sales(1), sales(2), sales(3), pd.concat([sales(3), sales(4, 5)]), sales(2))
+    assert standing(audits[3]) == [("row-count", "few-new")]
+    assert ("stale-data", "values") in standing(audits[4])
+
+
+def test_far_more_blanks_are_told_again(calendar):
+    calendar.play(
+        *(sales(n, 1000).assign(price=lambda f, k=k: f.price.mask(f.index < k)) for n, k in enumerate([0, 80, 470]))
+    )
+    assert (calendar.told, "Worse than before" in calendar.messages[2]) == ([1, 2], True)
+
+
+def test_drift_of_another_column_in_another_segment_is_news(calendar):
+    def moved(seed, **where):
+        frame = sales(seed, 1500)
+        for (name, region), (step, effect) in zip(where.items(), [(8, 0.5), (2, -2)], strict=False):
+            frame.loc[frame.region == region, [name, "revenue"]] += [step, step * effect]
+        return frame
+
+    calendar.configure(SALES + NOTIFY + "by = 'region'\nthresholds = { critical_drift = 9, drift_shift = 0.5 }")
+    calendar.play(moved(1), moved(2, visits="east"), moved(3, visits="east", price="north"))
+    assert (calendar.told, "in north [drift]" in calendar.messages[2]) == ([1, 2], True)

@@ -20,8 +20,10 @@ print(list(reportgen.audit_by(linear(), "g", target="y", workers=2).segments))
 """
 
 _INTERRUPTED = """
-import sys, time, psutil
+import signal, sys, time, psutil
 from reportgen.jobs.pool import Pool, Task
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs inherit it ignored
 
 def hang():
     print(file=sys.stderr, flush=True)

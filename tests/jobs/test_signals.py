@@ -116,7 +116,7 @@ def test_a_conversion_scales_the_level_and_the_spread_alike(convert, expected):
 def odd_nights(totals):
     recent, odd = [night(0, total=totals[0])], []
     for number, total in enumerate(totals[1:], start=1):
-        is_odd = odd_volume(night(number, total=total), recent, recent[0], LIMITS)
+        is_odd = odd_volume(night(number, total=total), recent, [n for n in recent if not n.faults], recent[0], LIMITS)
         recent.append(night(number, total=total, faults={ROWS: "row-count"} if is_odd else {}))
         odd += [number] if is_odd else []
     return odd
@@ -136,6 +136,7 @@ WEEK = [5000, 5200, 4900, 5100, 4800, 1600, 1400]
         ([5000] * 3 + [500] * 20, list(range(3, 23))),  # never becomes the norm
         ([*WEEK[:6], 200] * 4, [6, 13]),  # twice a fault, and then a habit
         ([8, 3, 12, 2], []),
+        ([600] * 3 + [1250] + [600] * 15, []),  # the double load passed for a first Thursday
     ],
 )
 def test_volume_is_judged_against_the_same_day_of_the_week(totals, odd):

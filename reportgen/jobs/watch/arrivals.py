@@ -24,6 +24,7 @@ class Arrivals:
     new: np.ndarray | None  # None where the table is judged whole
     waiting: np.ndarray  # new on an earlier night, which had too few
     spoilt: np.ndarray  # came while a column was in other units
+    has_earlier_rows: bool = False  # whether any of the last run's were recognised
 
     @classmethod
     def whole(cls, rows: int) -> Self:
@@ -55,6 +56,7 @@ class Seen:
     waiting: np.ndarray
     spoilt: np.ndarray
     latest: np.ndarray  # the last time, or NaN
+    had_earlier_rows: np.ndarray
 
     @classmethod
     def of(cls, table: Table, names: list[str], time: str | None, arrivals: Arrivals) -> Self:
@@ -62,7 +64,14 @@ class Seen:
         if time and _repeat_share(hashes) > _LOW_VARIETY:
             hashes = _hashes(table, names := [*names, time])
         latest = np.fmax.reduce(numbers(table.columns[time])) if time else np.nan
-        return cls(np.array(names), hashes, arrivals.judged & arrivals.is_short, arrivals.spoilt, np.array(latest))
+        return cls(
+            np.array(names),
+            hashes,
+            arrivals.judged & arrivals.is_short,
+            arrivals.spoilt,
+            np.array(latest),
+            np.array(arrivals.has_earlier_rows),
+        )
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()
@@ -89,11 +98,15 @@ def find_arrivals(table: Table, seen: Seen | None, time: str | None, time_given:
         hashes = _hashes(table, names)
         source = pd.Index(_numbered(seen.hashes)).get_indexer(_numbered(hashes))
         if (source >= 0).sum() >= _LEAST_KEPT * len(seen.hashes):
-            kept = Arrivals(None, seen.waiting[source] & (source >= 0), seen.spoilt[source] & (source >= 0))
+            kept = Arrivals(None, seen.waiting[source] & (source >= 0), seen.spoilt[source] & (source >= 0), True)
             return replace(kept, new=_new_among(hashes, source, times, seen))
+    if len(table) >= len(seen.spoilt):  # rows that can't be recognised are probably where they were
+        whole.spoilt[: len(seen.spoilt)] = seen.spoilt
     later = times > seen.latest
     keeps_earlier = np.sum(times <= seen.latest) >= _LEAST_KEPT * len(seen.hashes)
-    return replace(whole, new=later) if time_given and keeps_earlier and later.any() else whole
+    # Old rows that change every night are the table's nature. If they change once, they are to be judged.
+    always_changes = time_given and keeps_earlier and not seen.had_earlier_rows
+    return replace(whole, new=later) if always_changes and later.any() else whole
 
 
 def _new_among(hashes: np.ndarray, source: np.ndarray, times: np.ndarray, seen: Seen) -> np.ndarray | None:
@@ -105,8 +118,8 @@ def _new_among(hashes: np.ndarray, source: np.ndarray, times: np.ndarray, seen: 
         is_extended = any(np.array_equal(end, seen.hashes) for end in (hashes[:before], hashes[-before:]))
         return unseen if is_extended else None
     kept = source[~unseen]
-    is_one_stretch = np.ptp(kept) + 1 == len(kept)
-    return unseen if is_one_stretch or before - len(kept) <= unseen.sum() / 2 else None
+    has_slid = np.ptp(kept) + 1 == len(kept) and (kept != np.flatnonzero(~unseen)).any()
+    return unseen if has_slid or before - len(kept) <= unseen.sum() / 2 else None
 
 
 def digest_of(table: Table, names: list[str]) -> str:

@@ -20,6 +20,7 @@ from reportgen.results import ColumnSummary
 FEWEST_ROWS = 10
 _WATCHED_ROLES = ("target", "predictor", "exposure", "weights", "predictions", "segment")
 _IN_USE_ANYWAY = ("segment", "differenced")
+_FEWEST_ROWS_FOR_A_PILE = 50
 _LEVELS_WATCHED = 40
 _KUIPER_SE = 0.62  # over the root of the rows: four of these are as rare for Kuiper's V as for a normal error
 _ROUNDING = 1e-9
@@ -49,6 +50,16 @@ def summarise(table: Table, roles: list[ColumnSummary], watched: set[str]) -> li
         return replace(bare, levels={column.levels[code]: int(counts[code]) for code in commonest})
 
     return [summary(audited) for audited in roles if audited.name in table.columns]
+
+
+def commonest_values(table: Table, names: set[str]) -> dict[str, tuple[float, Reading]]:
+    """Of each column of numbers, with its share. A default in place of a blank shows here and hardly anywhere else."""
+    found = {}
+    for column in (table.columns[name] for name in names if table.columns[name].kind == "numeric"):
+        values, counts = np.unique(column.values[~column.missing], return_counts=True)
+        if (filled := int(counts.sum())) >= _FEWEST_ROWS_FOR_A_PILE and period_rank(column.name) is None:
+            found[column.name] = float(values[counts.argmax()]), Reading(as_angle(counts.max() / filled), filled**-0.5)
+    return found
 
 
 def as_angle(share: float) -> float:

@@ -15,6 +15,9 @@ from reportgen.results.facts import Departure
 from reportgen.thresholds import Thresholds
 
 _FEWEST_ROWS_NAMED = 10  # a rarer label may be one person's note
+# A coefficient says more than an error does, and a moved mean is easier to read than a shape.
+_PRECEDENCE = {"pile": 2, "coefficient": 1, "mean": 1, "new-levels": 1}
+_GRAVE_SHARE = 0.25  # of the rows
 _SUDDEN = 2.5  # times the gap that matters
 _LEAST_SPOILT = 0.01
 
@@ -40,6 +43,11 @@ class Comparison:
     def new(self) -> dict[str, ColumnSummary]:
         return {column.name: column for column in self.own.columns}
 
+    @property
+    def is_rewritten(self) -> bool:
+        """Whether a table that was growing must be judged whole tonight."""
+        return self.tonight.arrived is None and bool(self.last_night and self.last_night.arrived)
+
     def fault(
         self, subject: str, code: FindingCode, variant: str, severity: Severity, column: str = "", **facts: Any
     ) -> Fault:
@@ -62,14 +70,32 @@ def faults_of(c: Comparison) -> list[Fault]:
     faults = [fault for fault in faults if not (fault.key and fault.facts.column in lost)]
     faults += _left_the_model(c, faults)
 
-    # Rows in other units, or with other labels, say nothing of the relationship.
-    is_unreadable = any(f.code == "changed-units" and f.variant != "remain" for f in faults) or any(
-        f.variant in ("level-gone", "level-new") and f.subject in targets for f in faults
+    # Rows with defaults, in other units or with other labels say nothing of the relationship.
+    is_unreadable = any(
+        f.variant == "filled"
+        or (f.code == "changed-units" and (f.variant != "remain" or c.tonight.arrived is None))
+        or (f.variant in ("level-gone", "level-new") and f.subject in targets)
+        for f in faults
     )
     if relationship := (c.standing if is_unreadable else measured).get(RELATIONSHIP):
         faults.append(relationship)
     is_explained = any(f.subject not in targets and f.key and f.variant != "remain" for f in faults)
-    return [fault for fault in faults if not (is_explained and fault.subject in targets and fault.code == "drift")]
+    faults = [fault for fault in faults if not (is_explained and fault.subject in targets and fault.code == "drift")]
+    return _with_old_rows_blamed(c, faults)
+
+
+def _with_old_rows_blamed(c: Comparison, faults: list[Fault]) -> list[Fault]:
+    """Whatever shows on the night that a growing table's earlier rows are rewritten is in those rows."""
+    has_same_columns = not any(fault.variant in ("gone", "retyped") for fault in faults)
+
+    def is_of_old_rows(fault: Fault) -> bool:
+        was = c.standing.get(fault.subject)
+        return bool(fault.key) and (was.is_of_old_rows if was else c.is_rewritten and has_same_columns)
+
+    faults = [fault.model_copy(update={"is_of_old_rows": is_of_old_rows(fault)}) for fault in faults]
+    columns = list(dict.fromkeys(column for fault in faults if fault.is_of_old_rows for column in fault.columns))
+    rewritten = c.fault("old rows", "changed-columns", "rewritten", "critical").model_copy(update={"columns": columns})
+    return [*faults, rewritten] if any(fault.is_of_old_rows for fault in faults) else faults
 
 
 def _of_the_columns(c: Comparison) -> Iterator[Fault]:
@@ -96,15 +122,18 @@ def _left_the_model(c: Comparison, faults: list[Fault]) -> list[Fault]:
 
 def _standing_on(c: Comparison, subject: str) -> Fault | None:
     was, signals = c.standing.get(subject), [s for s in c.signals.values() if s.subject == subject]
-    if was and (was.variant == "remain" or (was.key in c.signals and c.signals[was.key].has_recovered(was))):
+    if was and was.variant == "remain" and c.tonight.arrived is None and (left := _remains(c, was)):
+        return left
+    # Among all the rows, a fault of the new ones would only be diluted.
+    can_end = was and was.key in c.signals and (was.is_of_old_rows or not c.is_rewritten)
+    if was and (was.variant == "remain" or (can_end and c.signals[was.key].has_recovered(was))):
         departing = [s for s in signals if s.departs_tonight]
         was = _remains(c, was)
     else:
         departing = [s for s in signals if s.departure]
     if not departing:
         return was
-    # A coefficient says more than an error does, and a moved mean is easier to read than a shape.
-    lead = max(departing, key=lambda s: (s.measure in ("coefficient", "mean", "new-levels"), _clearness(s)))
+    lead = max(departing, key=lambda s: (_PRECEDENCE.get(s.measure, 0), _clearness(s)))
     gap = lead.departure or lead.gaps[0]
     describe = _relationship if subject == RELATIONSHIP else _blanks if lead.measure == "blanks" else _values
     fault = describe(c, lead, gap)
@@ -130,9 +159,13 @@ def _remains(c: Comparison, was: Fault) -> Fault | None:
     return was.model_copy(update={"variant": "remain", "severity": "warning", "facts": facts})
 
 
+def _by_share(share: float) -> Severity:
+    return "critical" if share >= _GRAVE_SHARE else "warning"
+
+
 def _blanks(c: Comparison, signal: Signal, gap: Gap) -> Fault:
     before, after = as_share(signal.usual), as_share(gap.value)
-    severity: Severity = "critical" if after - before >= 0.5 else "warning"
+    severity = _by_share(after - before)
     return c.fault(
         signal.subject, "new-blanks", "default", severity, parts_of(signal.key)[1], before=before, after=after
     )
@@ -149,6 +182,10 @@ def _values(c: Comparison, signal: Signal, gap: Gap) -> Fault:
         return c.fault(subject, "changed-units", "default", "critical", name, **facts)
     if (was := c.standing.get(subject)) and (was.code, was.variant) == ("changed-units", "default"):
         return was
+    if signal.measure == "pile":
+        before, after = as_share(signal.usual), as_share(gap.value)
+        facts = {"before": before, "after": after, "value": c.own.commonest[name]}
+        return c.fault(subject, "new-blanks", "filled", _by_share(after - before), name, **facts)
     if signal.measure == "shape":
         return c.fault(subject, "drift", "shape", severity, name, before=old.sd, after=new.sd)
     return c.fault(subject, "drift", "default", severity, name, before=signal.usual, after=gap.value, size=gap.size)
@@ -177,12 +214,19 @@ def _levels(c: Comparison, signal: Signal, gap: Gap, severity: Severity) -> Faul
     if measure == "new-levels":
         added = [each for each, rows in new.items() if each not in old and rows >= _FEWEST_ROWS_NAMED]
         return c.fault(
-            signal.subject, "changed-columns", "level-new", "warning", name, added=added, gone=gone, **shares
+            signal.subject,
+            "changed-columns",
+            "level-new",
+            _by_share(shares["after"]),
+            name,
+            added=added,
+            gone=gone,
+            **shares,
         )
     if gone:
         share = sum(old[each] for each in gone) / sum(old.values())
         return c.fault(
-            signal.subject, "changed-columns", "level-gone", "warning", name, gone=gone, before=share, after=0
+            signal.subject, "changed-columns", "level-gone", _by_share(share), name, gone=gone, before=share, after=0
         )
     return c.fault(signal.subject, "drift", "shares", severity, name, level=level, **shares)
 

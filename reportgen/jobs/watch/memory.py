@@ -9,8 +9,11 @@ from reportgen.results import ColumnSummary, FindingCode, ModelSummary, Severity
 from reportgen.results.facts import Departure
 
 NIGHTS_REMEMBERED = 28
+WEEK = 7
 
-Measure = Literal["blanks", "mean", "shape", "share", "new-levels", "coefficient", "level", "loss", "link", "score"]
+Measure = Literal[
+    "blanks", "mean", "shape", "pile", "share", "new-levels", "coefficient", "level", "loss", "link", "score"
+]
 
 
 class Reading(NamedTuple):
@@ -45,7 +48,9 @@ class Profile(_Stored, frozen=True):
     columns: list[ColumnSummary]  # every one, with a distribution for those that are watched
     model: ModelSummary  # of the night's whole table
     meanings: dict[str, str]  # what each coefficient is measured against
-    readings: dict[str, Reading]  # of the model
+    readings: dict[str, Reading]  # of the model, and of each column's commonest value
+    commonest: dict[str, float] = {}  # that value
+    resting: list[ColumnSummary] = []  # predictors that an accepted run could not use, and that may come back
     day_to_day: dict[str, float] = {}  # each reading's variance between the days that the table holds, in its unit
     is_whole: bool = True  # False for one that was pieced together from an audit alone
 
@@ -62,6 +67,7 @@ class Fault(_Stored, frozen=True):
     key: str = ""  # of the reading that shows it best
     gap: float = 0  # that reading's distance from the baseline's, in its unit
     is_sudden: bool = True
+    is_of_old_rows: bool = False  # it came when a growing table was rewritten, so new rows can't end it
 
 
 class Night(_Stored, frozen=True):
@@ -70,6 +76,8 @@ class Night(_Stored, frozen=True):
     baseline: str
     total: int  # rows in the table
     arrived: int | None = None  # of them, the new ones, where it kept earlier rows too
+    is_fresh: bool = False  # whether it kept none
+    digest: str = ""  # of the watched columns' values, in any order of the rows
     rows: int = 0  # behind the readings
     readings: dict[str, Reading] = {}
     faults: dict[str, FindingCode] = {}  # by subject
@@ -90,10 +98,10 @@ class Memory(_Stored, frozen=True):
     own: Profile  # the night's own, in case it is accepted
     first_week: list[Night]  # the baseline's night and those after it, which together say what is usual
     recent: list[Night]  # oldest first
+    usual_volumes: list[Night] = []  # the last nights whose volume was sound, however long ago
     faults: list[Fault] = []
     told: dict[FindingCode, Told] = {}
     unconfirmed: list[FindingCode] = []  # warnings that are told if the next night has them too
-    digest: str = ""  # of the watched columns' values, in any order of the rows
 
 
 class Track(_Stored, frozen=True):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from reportgen.checks.battery import BATTERY
 from reportgen.jobs.watch.memory import Fault, Memory, Told
 from reportgen.results import FINDINGS, SEVERITIES, AuditRecord, Finding, FindingCode
+from reportgen.results.measurements.data import DataQuality
 from reportgen.results.measurements.runs import FindingChange, FindingChangeKind
 
 _DOUBT = 1_000  # a finding that holds on this many times the evidence needs no second night
@@ -73,10 +74,10 @@ def model_changes(audit: AuditRecord, memory: Memory, mute: Iterable[str]) -> tu
     for code, warning in (memory.told | now).items():
         if (change := _change(code, told.get(code), now.get(code), audit)) is None:
             continue
-        is_news = change in ("new", "worse")
-        if is_news and not (is_faulty or code in memory.unconfirmed or _is_beyond_doubt(code, audit)):
+        is_news, waits = change in ("new", "worse"), is_faulty and warning.check != DataQuality.check
+        if is_news and not (waits or code in memory.unconfirmed or _is_beyond_doubt(code, audit)):
             unconfirmed.append(code)
-        held = is_faulty or code in unconfirmed
+        held = waits or code in unconfirmed
         if is_news or not held:
             severity, columns = warning.severity, warning.columns
             changes.append(
@@ -84,7 +85,7 @@ def model_changes(audit: AuditRecord, memory: Memory, mute: Iterable[str]) -> tu
                     name=code, change=change, severity=severity, columns=columns, muted=code in mute, held=held
                 )
             )
-        if not held:
+        if not held and change != "eased":  # or it would be news each time that it is as bad again
             told = {each: was for each, was in told.items() if each != code} | ({code: warning} if code in now else {})
     return changes, memory.model_copy(update={"told": told, "unconfirmed": unconfirmed})
 

@@ -1,25 +1,37 @@
 """One night of one table or segment: its rows are profiled, set against the baseline, and remembered."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.data.table import Table
 from reportgen.jobs.watch.arrivals import Arrivals, digest_of
-from reportgen.jobs.watch.column_readings import column_readings, is_watched
+from reportgen.jobs.watch.column_readings import as_share, column_readings, is_watched
 from reportgen.jobs.watch.faults import Comparison, faults_of
-from reportgen.jobs.watch.memory import NIGHTS_REMEMBERED, Fault, Memory, Night, Profile, Reading, key_of, parts_of
+from reportgen.jobs.watch.memory import (
+    NIGHTS_REMEMBERED,
+    WEEK,
+    Fault,
+    Memory,
+    Night,
+    Profile,
+    Reading,
+    key_of,
+    parts_of,
+)
 from reportgen.jobs.watch.model_readings import predicted_by, score_readings
 from reportgen.jobs.watch.profiles import day_to_day, profile_of, readings_of, sampled
-from reportgen.jobs.watch.signals import RELATIONSHIP, WEEK, Signal, least_gap, subject_of
-from reportgen.jobs.watch.volume import ROWS, STALE, is_usual_rest_day, odd_volume
+from reportgen.jobs.watch.signals import RELATIONSHIP, Signal, least_gap, subject_of
+from reportgen.jobs.watch.volume import ROWS, STALE, has_not_moved, is_usual_rest_day, odd_volume
 from reportgen.results import FINDINGS, AuditRecord
 from reportgen.settings import Settings
 
+_COMMON = 0.1  # where one value always fills more, a change in its share is ordinary drift
+
 
 @dataclass(frozen=True)
-class Delivery:
+class TonightsTable:
     """Tonight's table, or one segment of it."""
 
     run: str
@@ -43,9 +55,16 @@ def started_from(baseline: Profile, memory: Memory | None, night: Night | None =
     first = night.model_copy(update=fresh)
     if memory is None:
         return Memory(baseline=baseline, own=baseline, first_week=[first], recent=[first])
-    baseline = baseline.model_copy(update={"day_to_day": baseline.day_to_day or memory.baseline.day_to_day})
+    former = memory.baseline
+    predictors = [*former.resting, *(column for column in former.columns if column.name in former.model.predictors)]
+    resting = [replace(column, missing=0) for column in predictors if column.name not in baseline.model.predictors]
+    kept = {
+        "day_to_day": baseline.day_to_day or former.day_to_day,
+        "resting": resting if former.options == baseline.options else [],
+    }
     recent = [first if each.run == first.run else each for each in memory.recent]
-    return memory.model_copy(update={"baseline": baseline, "first_week": [first], "recent": recent, "faults": []})
+    update = {"baseline": baseline.model_copy(update=kept), "first_week": [first], "recent": recent, "faults": []}
+    return memory.model_copy(update=update)
 
 
 def watched_names(table: Table, audit: AuditRecord, memory: Memory | None) -> list[str]:
@@ -53,49 +72,58 @@ def watched_names(table: Table, audit: AuditRecord, memory: Memory | None) -> li
     return list(dict.fromkeys(c.name for c in columns if is_watched(c) and c.name in table.columns))
 
 
-def watch(delivery: Delivery, audit: AuditRecord, memory: Memory | None, settings: Settings) -> Watched:
-    run, table, arrivals = delivery.run, delivery.table, delivery.arrivals
-    names = watched_names(table, audit, memory)
-    digest = digest_of(table, sorted(names))
-    is_stale = delivery.is_same_file or (memory is not None and memory.digest == digest)
+def watch(source: TonightsTable, audit: AuditRecord, memory: Memory | None, settings: Settings) -> Watched:
+    table, arrivals, names = source.table, source.arrivals, watched_names(source.table, audit, memory)
     memory = memory if memory and memory.baseline.model.target.columns == audit.model.target.columns else None
+    digest = digest_of(table, sorted(names))
+    is_stale = memory is not None and (source.is_same_file or any(night.digest == digest for night in memory.recent))
     has_news = not is_stale and arrivals.count != 0
-    is_part = memory is not None and has_news and arrivals.new is not None
+    awaits_repair = memory is not None and any(fault.is_of_old_rows for fault in memory.faults)
+    is_part = memory is not None and has_news and arrivals.new is not None and not awaits_repair
     rows = table.take(np.flatnonzero(arrivals.judged)) if is_part else table
-    own = profile_of(rows, audit, run, set(names), settings)
+    own = profile_of(rows, audit, source.run, set(names), settings)
     if not is_part:
         own = own.model_copy(update={"day_to_day": day_to_day(table, own, set(names), settings)})
+    tonight = Night(run=own.run, started=own.started, baseline=own.run, total=len(table), digest=digest)
     if memory is None:
-        return Watched(started_from(own, None).model_copy(update={"digest": digest}))
+        return Watched(started_from(own, None, tonight))
 
     baseline = memory.baseline
-    tonight = Night(
-        run=run,
-        started=own.started,
-        baseline=baseline.run,
-        total=len(table),
-        arrived=0 if is_stale else arrivals.count,
-        rows=len(rows),
-        readings=_readings(own, baseline, rows, settings) if has_news else {},
+    tonight = tonight.model_copy(
+        update={
+            "baseline": baseline.run,
+            "arrived": 0 if is_stale else arrivals.count,
+            "is_fresh": arrivals.new is None and not arrivals.has_earlier_rows,
+            "rows": len(rows),
+            "readings": _readings(own, baseline, rows, settings) if has_news else {},
+        }
     )
     comparison = Comparison(
         baseline=baseline,
         own=own,
         tonight=tonight,
         last_night=next((night for night in reversed(memory.recent) if night.readings), None),
-        signals=_signals(tonight, memory, settings, delivery.places),
-        standing={fault.subject: fault for fault in memory.faults},
+        signals=_signals(tonight, memory, settings, source.places),
+        standing={f.subject: f for f in memory.faults if f.subject != RELATIONSHIP or _is_same_model(own, baseline)},
         spoilt_rows=int(arrivals.spoilt.sum()),
         limits=settings.thresholds,
     )
-    of_the_table = _staleness(comparison, memory, delivery) if is_stale else _volume(comparison, memory)
+    of_the_table = _staleness(comparison, memory, source) if is_stale else _volume(comparison, memory)
     faults = [*faults_of(comparison), *of_the_table]
-    return Watched(_remembered(memory, comparison, faults, arrivals, digest), comparison)
+    return Watched(_remembered(memory, comparison, faults, is_short=is_part and arrivals.is_short), comparison)
+
+
+def _is_same_model(own: Profile, baseline: Profile) -> bool:
+    return own.options == baseline.options and set(own.model.predictors) <= set(baseline.model.predictors)
 
 
 def _readings(own: Profile, baseline: Profile, rows: Table, settings: Settings) -> dict[str, Reading]:
     readings = column_readings(own.columns, own.rows, baseline.columns)
-    if own.options != baseline.options:
+    for name in own.commonest:
+        usual = baseline.readings.get(key := key_of("pile", name))
+        if usual and as_share(usual.value) < _COMMON:
+            readings[key] = own.readings[key]
+    if not _is_same_model(own, baseline):
         return readings
     for name, meaning in own.meanings.items():
         key = key_of("coefficient", name)
@@ -127,23 +155,27 @@ def _signals(tonight: Night, memory: Memory, settings: Settings, places: int) ->
 
 
 def _volume(c: Comparison, memory: Memory) -> list[Fault]:
-    odd = odd_volume(c.tonight, memory.recent, memory.first_week[0], c.limits)
+    if (was := c.standing.get(ROWS)) and was.variant == "shrunk":
+        return [was] if has_not_moved(was, c.tonight, memory.recent) else []
+    odd = odd_volume(c.tonight, memory.recent, memory.usual_volumes, memory.first_week[0], c.limits)
+    if was and not odd and has_not_moved(was, c.tonight, memory.recent):
+        return [was]
     return [c.fault(ROWS, "row-count", odd.variant, "warning", before=odd.usual, after=odd.rows)] if odd else []
 
 
-def _staleness(c: Comparison, memory: Memory, delivery: Delivery) -> list[Fault]:
+def _staleness(c: Comparison, memory: Memory, source: TonightsTable) -> list[Fault]:
     """A table that has not changed ends no fault of its volume."""
     standing = [c.standing[ROWS]] if ROWS in c.standing else []
     if STALE not in c.standing and is_usual_rest_day(c.tonight, memory.recent):
         return standing
-    changed = [night for night in memory.recent if night.arrived != 0] or memory.recent
+    changed = [night for night in memory.recent if night.digest == c.tonight.digest][:1] or memory.recent
     since = c.standing[STALE].facts.since if STALE in c.standing else changed[-1].started.isoformat()
-    variant = "default" if delivery.is_same_file else "values"
+    variant = "default" if source.is_same_file else "values"
     return [*standing, c.fault(STALE, "stale-data", variant, "warning", since=since)]
 
 
-def _remembered(memory: Memory, c: Comparison, faults: list[Fault], arrivals: Arrivals, digest: str) -> Memory:
-    readings = {} if arrivals.is_short else c.tonight.readings
+def _remembered(memory: Memory, c: Comparison, faults: list[Fault], is_short: bool) -> Memory:
+    readings = {} if is_short else c.tonight.readings
     if any(FINDINGS[fault.code].breaks_data and fault.severity == "critical" for fault in faults):
         readings = {key: reading for key, reading in readings.items() if subject_of(key) != RELATIONSHIP}
     active = [fault for fault in faults if fault.variant != "remain"]
@@ -155,15 +187,27 @@ def _remembered(memory: Memory, c: Comparison, faults: list[Fault], arrivals: Ar
         }
     )
     is_settling = len(memory.first_week) < WEEK and bool(readings) and not active
+    is_usual_volume = ROWS not in night.faults and night.arrived != 0
+    volumes = [*memory.usual_volumes, *([night.model_copy(update={"readings": {}})] if is_usual_volume else [])]
     memory = memory.model_copy(
         update={
-            "own": c.own,
+            # A few rows would be a baseline against which nothing shows.
+            "own": memory.own.model_copy(update={"run": c.own.run}) if is_short else c.own,
+            "usual_volumes": volumes[-NIGHTS_REMEMBERED:],
             "first_week": [*memory.first_week, *([night] if is_settling else [])],
             "recent": [*memory.recent, night][-NIGHTS_REMEMBERED:],
             "faults": faults,
-            "digest": digest,
         }
     )
-    # A baseline that can't judge tonight's model gives way to the first run that agrees with it.
-    is_outdated = not c.baseline.is_whole or c.baseline.options != c.own.options
-    return started_from(c.own, memory, night) if is_outdated and not faults else memory
+    return (
+        started_from(c.own, memory, night) if _is_outdated(c.baseline, c.own) and not (faults or is_short) else memory
+    )
+
+
+def _is_outdated(baseline: Profile, own: Profile) -> bool:
+    """A baseline that can't judge all of tonight's model gives way to the first run that agrees with it."""
+
+    def covered(profile: Profile) -> set[str]:
+        return {subject_of(key) for key in readings_of(profile, profile)}
+
+    return not (baseline.is_whole and _is_same_model(own, baseline) and covered(own) <= covered(baseline))

@@ -9,8 +9,8 @@ import numpy as np
 
 from reportgen.data.table import Table
 from reportgen.jobs.coefficients import coefficients_of, meanings_of
-from reportgen.jobs.watch.column_readings import column_readings, summarise
-from reportgen.jobs.watch.memory import Profile, Reading
+from reportgen.jobs.watch.column_readings import column_readings, commonest_values, summarise
+from reportgen.jobs.watch.memory import Profile, Reading, key_of
 from reportgen.jobs.watch.model_readings import Refit, coefficient_readings, predicted_by, score_readings
 from reportgen.model.evident import first_period
 from reportgen.model.rows import BLANK
@@ -46,6 +46,7 @@ def profile_of(rows: Table, audit: AuditRecord, run: str, watched: set[str], set
     refit = Refit(audit.model, sample, settings)
     # A small part of a table hardly sways the model, so its own predictions of that part are nearly honest.
     predictions = (is_all and refit.held_out()) or predicted_by(audit.model, sample, settings)
+    piles = commonest_values(sample, watched)
     return Profile(
         run=run,
         started=datetime.fromisoformat(audit.created),
@@ -54,8 +55,13 @@ def profile_of(rows: Table, audit: AuditRecord, run: str, watched: set[str], set
         columns=summarise(rows, audit.data.columns, watched),
         model=audit.model,
         meanings=meanings_of(refit.model),
-        readings=refit.readings | score_readings(predictions),
+        readings=refit.readings | score_readings(predictions) | _pile_readings(piles),
+        commonest={name: value for name, (value, _) in piles.items()},
     )
+
+
+def _pile_readings(piles: dict[str, tuple[float, Reading]]) -> dict[str, Reading]:
+    return {key_of("pile", name): reading for name, (_, reading) in piles.items()}
 
 
 def profile_from_audit(audit: AuditRecord, run: str) -> Profile:
@@ -91,6 +97,7 @@ def day_to_day(table: Table, whole: Profile, watched: set[str], settings: Settin
 
     def readings(rows: Table) -> dict[str, Reading]:
         columns = column_readings(summarise(rows, whole.columns, watched), len(rows), whole.columns)
+        columns |= _pile_readings(commonest_values(rows, watched))
         return (
             columns
             | Refit(whole.model, rows, settings).readings

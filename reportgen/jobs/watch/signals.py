@@ -12,16 +12,15 @@ from typing import NamedTuple
 
 from scipy import special
 
-from reportgen.jobs.watch.memory import Fault, Night, parts_of
+from reportgen.jobs.watch.memory import WEEK, Fault, Night, parts_of
 from reportgen.results import FINDINGS
 from reportgen.thresholds import Thresholds
 
-WEEK = 7
 _WINDOWS = (1, 2, WEEK)
 _LEAST_WOBBLE = 0.15  # of the gap that matters; even a steady feed is taken to move so much between nights
 _CLEARLY_BETTER = 3  # standard errors
 _OF_THE_MODEL = ("coefficient", "level", "loss", "link", "score")
-_ONE_WAY = {"blanks": 1, "shape": 1, "new-levels": 1, "loss": 1, "link": -1}
+_ONE_WAY = {"blanks": 1, "shape": 1, "pile": 1, "new-levels": 1, "loss": 1, "link": -1}
 RELATIONSHIP = "relationship"
 
 

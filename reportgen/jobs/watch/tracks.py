@@ -4,7 +4,7 @@ from reportgen.jobs.watch.column_readings import as_share
 from reportgen.jobs.watch.memory import Memory, Track, key_of, parts_of
 
 _MOST = 6
-_SHARES = ("blanks", "share", "new-levels")
+_SHARES = ("blanks", "pile", "share", "new-levels")
 
 
 def tracks_of(memories: dict[str | None, Memory | None]) -> list[Track]:

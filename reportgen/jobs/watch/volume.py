@@ -6,14 +6,14 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
-from reportgen.jobs.watch.memory import Night
+from reportgen.jobs.watch.memory import WEEK, Fault, Night
 from reportgen.thresholds import Thresholds
 
 ROWS, STALE = "rows", "stale"  # subjects
-_WEEK = 7
 _FIRST_TIME_RATIO = 2.5  # times the usual one, for a day of the week that the job has not met yet
 _ERRORS = 4
 _SHRUNK = 0.9
+_ALIKE = 1.3
 
 Count = Callable[[Night], int | None]
 
@@ -24,24 +24,43 @@ class OddVolume(NamedTuple):
     rows: int
 
 
-def odd_volume(tonight: Night, recent: list[Night], accepted: Night, limits: Thresholds) -> OddVolume | None:
-    """`accepted` is the baseline's night."""
+def odd_volume(
+    tonight: Night, recent: list[Night], sound: list[Night], accepted: Night, limits: Thresholds
+) -> OddVolume | None:
+    """`sound` are the last nights whose volume was no fault, and `accepted` is the baseline's night."""
     if _is_weekly_habit(tonight, recent):
         return None
-    sound = [night for night in recent if ROWS not in night.faults and night.arrived != 0]
-    earlier = [night for night in sound if night.baseline != tonight.baseline]
+    earlier = [night for night in sound if night.baseline != tonight.baseline and night.run != accepted.run]
     since = [night for night in sound if night.baseline == tonight.baseline and night.run != accepted.run]
-    since = since if len(since) >= 2 * _WEEK else [accepted, *since]
-    only_grew = len(since) > 2 and all(
-        new.arrived and new.total - old.total >= new.arrived for old, new in pairwise(since)
-    )
-    if only_grew and tonight.total < _SHRUNK * since[-1].total:
+    since = since if len(since) >= 2 * WEEK else [accepted, *since]
+    grew = [bool(new.arrived) and new.total - old.total >= (new.arrived or 0) for old, new in pairwise(since)]
+    if len(grew) > 1 and all(grew) and tonight.total < _SHRUNK * since[-1].total:
         return OddVolume("shrunk", since[-1].total, tonight.total)
     total = _compared(tonight, since, earlier, lambda night: night.total, limits)
     if tonight.arrived is None or (total and total.variant == "few"):
         return total
-    arrived = _compared(tonight, since, earlier, lambda night: night.arrived, limits)
+    # In a feed of fresh files, every row is a new one.
+    is_of_files = not any(night.arrived for night in since)
+
+    def new_rows(night: Night) -> int | None:
+        return night.total if is_of_files and night.is_fresh else night.arrived
+
+    arrived = _compared(tonight, since, earlier, new_rows, limits)
     return arrived and arrived._replace(variant=f"{arrived.variant}-new")
+
+
+def has_not_moved(fault: Fault, tonight: Night, recent: list[Night]) -> bool:
+    """A volume that is as it was during the fault has not recovered, whatever its weekday has come to allow."""
+    before, after = fault.facts.before, fault.facts.after
+    if fault.variant == "shrunk":
+        nightly = statistics.median(night.arrived or 0 for night in recent)
+        return tonight.total - recent[-1].total < 0.8 * (before - after) + nightly / 2
+    rows = tonight.arrived if fault.variant.endswith("-new") else tonight.total
+    return rows is not None and tonight.arrived != 0 and _ratio(rows, after) < min(_ALIKE, _ratio(rows, before))
+
+
+def _ratio(one: float, other: float) -> float:
+    return (1 + max(one, other)) / (1 + min(one, other))
 
 
 def _is_weekly_habit(tonight: Night, recent: list[Night]) -> bool:
@@ -65,8 +84,7 @@ def _weeks_before(tonight: Night, recent: list[Night]) -> list[Night]:
 
 
 def _is_about_the_same(one: Night, other: Night) -> bool:
-    counts = [1 + (night.total if night.arrived is None else night.arrived) for night in (one, other)]
-    return max(counts) < 2 * min(counts)
+    return _ratio(*(night.total if night.arrived is None else night.arrived for night in (one, other))) < 2
 
 
 def _same_weekday(tonight: Night, nights: list[Night]) -> list[Night]:
@@ -90,6 +108,7 @@ def _compared(
     if not same_day and any(old / ratio < rows < old * ratio for old in counts(_same_weekday(tonight, earlier))):
         return None
     usual, lowest, highest = statistics.median(same_day or every), min(same_day or every) / ratio, max(every) * ratio
+    lowest = min(lowest, statistics.median(every) / _ALIKE)  # one doubled load sets no standard for its weekday
     if not same_day:
         wide = _FIRST_TIME_RATIO * limits.volume_ratio
         lowest, highest = min(lowest, usual / wide), max(highest, usual * wide)

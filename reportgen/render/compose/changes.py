@@ -13,6 +13,7 @@ from reportgen.render.wording import Wording, joined
 from reportgen.results.measurements.runs import Changes, ColumnChangeKind, ColumnDrift
 
 _MOST_TOLD = 2
+_WILD_CHANGE = 0.2  # in a score; its error may be as large, but that is no comfort
 
 
 def moment(wording: Wording, when: datetime) -> str:
@@ -76,6 +77,8 @@ def score_and_rows(wording: Wording, m: Changes) -> Iterator[str]:
     if m.score_before is not None and m.score_after is not None:
         if m.score_moved:
             how = "rose" if m.score_after > m.score_before else "fell"
+        elif abs(m.score_after - m.score_before) > _WILD_CHANGE:
+            how = "unsteady"
         else:
             how = "same" if numbers.score(m.score_before) == numbers.score(m.score_after) else "steady"
         yield wording.phrase("changes.score", m=m, how=how)
