@@ -208,3 +208,8 @@ def test_drift_of_another_column_in_another_segment_is_news(calendar):
     calendar.configure(SALES + NOTIFY + "by = 'region'\nthresholds = { critical_drift = 9, drift_shift = 0.5 }")
     calendar.play(moved(1), moved(2, visits="east"), moved(3, visits="east", price="north"))
     assert (calendar.told, "in north [drift]" in calendar.messages[2]) == ([1, 2], True)
+
+
+def test_a_fall_that_passed_for_a_weekend_is_told_a_week_on_and_stands(calendar):
+    calendar.play(*(sales(n, 300 if n < 3 else 100) for n in range(12)))
+    assert [night for night, text in enumerate(calendar.messages) if "rows" in text.split("\n")[0]] == [7]

@@ -108,7 +108,7 @@ def _compared(
     if not same_day and any(old / ratio < rows < old * ratio for old in counts(_same_weekday(tonight, earlier))):
         return None
     usual, lowest, highest = statistics.median(same_day or every), min(same_day or every) / ratio, max(every) * ratio
-    lowest = min(lowest, statistics.median(every) / _ALIKE)  # one doubled load sets no standard for its weekday
+    lowest = min(lowest, sorted(every)[-2:][0] / _ALIKE)  # one doubled load sets no standard for its weekday
     if not same_day:
         wide = _FIRST_TIME_RATIO * limits.volume_ratio
         lowest, highest = min(lowest, usual / wide), max(highest, usual * wide)
