@@ -167,9 +167,7 @@ def _fault_line(name: str, shape: str, played: list[Played]) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seed", type=int, default=1000)
-    parser.add_argument(
-        "--feeds", type=int, default=10, help="for each fault and shape; four times as many are healthy"
-    )
+    parser.add_argument("--feeds", type=int, default=5, help="for each fault and shape; four times as many are healthy")
     parser.add_argument("--workers", type=int, default=1)
     arguments = parser.parse_args()
 
