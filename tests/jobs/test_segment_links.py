@@ -10,7 +10,7 @@ from pypdf import PdfReader
 import reportgen
 from reportgen.render.document import Document, Table
 from reportgen.render.links import copied_out_of, linked
-from reportgen.render.writers.browser import find_browser, print_in_browser
+from reportgen.render.writers.browser import find_browsers, print_in_browser
 from reportgen.render.writers.html import standalone_html
 from tests.jobs import nights
 
@@ -78,7 +78,7 @@ def test_a_copy_outside_the_folder_still_leads_into_it(saved, format_):
     assert copied_out_of("run", segment) == segment
 
 
-@pytest.mark.skipif(not find_browser(), reason="needs a browser")
+@pytest.mark.skipif(not find_browsers(), reason="needs a browser")
 def test_a_browsers_pdf_has_relative_links_too(tmp_path):
     table = Table("t", "Table 1", "Segments", ("Segment",), (False,), (("남",),), slugs=("남",))
     document = linked(Document("Overview", blocks=(table,)), tmp_path / f"{NAME}.pdf")

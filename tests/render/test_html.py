@@ -1,11 +1,11 @@
 import pytest
 from playwright.sync_api import sync_playwright
 
-from reportgen.render.writers.browser import find_browser
+from reportgen.render.writers.browser import find_browsers
 from reportgen.render.writers.html import notebook_html
 from tests.render.sample import HOSTILE_NAMES, publish, sample
 
-needs_browser = pytest.mark.skipif(find_browser() is None, reason="needs Edge, Chrome or Chromium")
+needs_browser = pytest.mark.skipif(not find_browsers(), reason="needs Edge, Chrome or Chromium")
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,7 @@ def report(tmp_path_factory):
 @pytest.fixture(scope="module")
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_browser())
+        yield playwright.chromium.launch(executable_path=find_browsers()[0])
 
 
 def test_the_file_is_small(report):

@@ -149,7 +149,7 @@ def test_a_character_in_no_font_is_reported_though_no_figure_has_it(tmp_path):
     assert ["U+16FE4" in warning for warning in publish(document, tmp_path, ".pdf", templates=tmp_path)] == [True]
 
 
-@pytest.mark.skipif(browser.find_browser() is None, reason="needs Edge, Chrome or Chromium")
+@pytest.mark.skipif(not browser.find_browsers(), reason="needs Edge, Chrome or Chromium")
 def test_a_browser_prints_the_pdf_when_weasyprint_cannot_load(tmp_path, without_pango, caplog):
     document = sample("ko", checks=2)
     pdf = written_pdf(document, tmp_path)
