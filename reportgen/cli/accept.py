@@ -5,11 +5,12 @@ from pathlib import Path
 import click
 
 from reportgen.cli.exits import Exit, guarded, speak
+from reportgen.cli.options import UserPath
 from reportgen.errors import Phrase
 
 
 @click.command()
-@click.argument("job_file", metavar="JOBS.toml", type=click.Path(path_type=Path))
+@click.argument("job_file", metavar="JOBS.toml", type=UserPath())
 @click.argument("job", metavar="JOB")
 @click.argument("run", metavar="[RUN]", required=False)
 @guarded

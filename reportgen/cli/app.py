@@ -2,9 +2,7 @@
 
 import atexit
 import gc
-import io
 import os
-import sys
 
 import click
 
@@ -13,6 +11,7 @@ from reportgen.cli.audit import audit, render
 from reportgen.cli.explain import explain
 from reportgen.cli.run import run
 from reportgen.cli.schedule import schedule
+from reportgen.cli.streams import prepare_streams
 from reportgen.version import __version__
 
 
@@ -32,13 +31,12 @@ def cli() -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a console that can't show a name must not lose the run
+    prepare_streams()
     # Imports make a great many long-lived objects, and looking them over for garbage would only slow a short run.
     gc.set_threshold(1_000_000, 50, 100)
     # Nor need they be looked over on the way out, when the system takes all the memory back.
     atexit.register(gc.freeze)
     # The audit runs its own threads, and starting BLAS's would only take time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    cli(prog_name="reportgen")
+    # On Windows click would expand * and ${PASSWORD} in a formula, a query or a URL, which reports quote.
+    cli(prog_name="reportgen", windows_expand_args=False)

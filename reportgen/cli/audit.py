@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reportgen.cli.exits import Exit, complain, guarded, speak
-from reportgen.cli.options import GroupedCommand, given, output_option, pool_options, settings_options
+from reportgen.cli.options import GroupedCommand, UserPath, given, output_option, pool_options, settings_options
 from reportgen.cli.progress import progress
 from reportgen.settings import Settings
 
@@ -103,7 +103,7 @@ def _print_summary(result: "Audit", paths: list[Path], warnings: list[str], outp
 
 
 @click.command(cls=GroupedCommand)
-@click.argument("audit_json", metavar="AUDIT.json", type=click.Path(path_type=Path))
+@click.argument("audit_json", metavar="AUDIT.json", type=UserPath())
 @output_option(True, "Where to write.")
 @settings_options("Report")
 @guarded

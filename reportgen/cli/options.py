@@ -1,5 +1,6 @@
 """Command-line options, made from the fields of Settings."""
 
+import os
 from collections.abc import Callable
 from dataclasses import Field, fields
 from pathlib import Path
@@ -13,6 +14,16 @@ from reportgen.errors import in_language
 from reportgen.settings import Settings, flag_of
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+class UserPath(click.Path):
+    """A path that may start with ~, which the shells of Windows pass on as it is."""
+
+    def __init__(self, path_type: type = Path) -> None:
+        super().__init__(path_type=path_type)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(os.path.expanduser(value), param, ctx)  # noqa: PTH111, Path's raises for ~draft.pdf
 
 
 class GroupedCommand(click.Command):
@@ -43,6 +54,8 @@ class GroupedCommand(click.Command):
 def _as_option(option: Field) -> Decorator:
     declared = next((part for part in get_args(option.type) if get_origin(option.type) is not Literal), option.type)
     kind = click.Choice(get_args(declared)) if get_origin(declared) is Literal else declared
+    if option.metadata["metavar"] == "DIR":
+        kind = UserPath(str)
     repeats = get_origin(option.type) is tuple
     default = f" Default: {option.default}." if option.default not in (None, ()) or option.type is int else ""
     text = option.metadata["help"] + (" Repeatable." if repeats else "" if kind is bool else default)
@@ -75,7 +88,7 @@ def output_option(required: bool, text: str) -> Decorator:
         "With -, the JSON goes to standard output. Repeatable."
     )
     return click.option(
-        "-o", "--output", "outputs", type=click.Path(path_type=Path), multiple=True, required=required,
+        "-o", "--output", "outputs", type=UserPath(), multiple=True, required=required,
         metavar="FILE", help=f"{text} {formats}",
     )  # fmt: skip
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reportgen.cli.exits import Exit, complain, exit_code_for, guarded, speak
-from reportgen.cli.options import pool_options
+from reportgen.cli.options import UserPath, pool_options
 from reportgen.errors import ReportgenError, in_language
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("job_file", metavar="JOBS.toml", type=click.Path(path_type=Path))
+@click.argument("job_file", metavar="JOBS.toml", type=UserPath())
 @click.argument("names", metavar="[JOB]...", nargs=-1)
 @click.option("-q", "--quiet", is_flag=True, help="Print only failures and news, since cron mails whatever is printed.")
 @pool_options

@@ -6,11 +6,12 @@ from pathlib import Path
 import click
 
 from reportgen.cli.exits import Exit, complain, guarded, speak
+from reportgen.cli.options import UserPath
 from reportgen.errors import Phrase
 
 
 @click.command()
-@click.argument("job_file", metavar="JOBS.toml", type=click.Path(path_type=Path))
+@click.argument("job_file", metavar="JOBS.toml", type=UserPath())
 @click.option("--at", type=click.DateTime(["%H:%M"]), default="02:00", metavar="HH:MM", help="Default: 02:00.")
 @click.option(
     "--for", "system", type=click.Choice(["cron", "systemd", "windows", "github"]), default="cron",

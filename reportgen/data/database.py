@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import unquote
 
@@ -77,11 +77,16 @@ def _query_sqlite(path: Path, query: str | None, source: Source) -> RawTable:
     import sqlite3
 
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
+        with closing(sqlite3.connect(read_only_uri(path.resolve()), uri=True)) as connection:
             cursor = connection.execute(_checked(query) if query else _whole_table(connection, source.name))
             return _fetched([column[0] for column in cursor.description], cursor, source)
     except sqlite3.Error as error:
         raise _failure(source, str(error)) from None
+
+
+def read_only_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so the server of a network drive goes in its path: file:////server/share."""
+    return re.sub("^file://(?!/)", "file:////", path.as_uri()) + "?mode=ro"
 
 
 def _whole_table(connection: Any, name: str) -> str:

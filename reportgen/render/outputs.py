@@ -22,6 +22,7 @@ def check_outputs(paths: Iterable[Path], protected: Iterable[Path], templates: P
         if format_of(path) not in FORMATS:
             offer = suggestion(path.suffix, FORMATS)
             raise ReportgenError("output-format-unknown", path=path, formats=sorted(FORMATS), offer=offer)
+        _require_reachable(path)
         folder = path.resolve().parent
         if not folder.is_dir():
             raise ReportgenError("output-folder-missing", path=path, folder=folder)
@@ -39,3 +40,13 @@ def check_templates(templates: Path | None) -> None:
         if not templates.is_dir():
             raise ReportgenError("templates-folder-missing", folder=templates)
         load_theme(templates)
+
+
+def _require_reachable(path: Path) -> None:
+    """It need not exist, but a loop of links or an overlong name leads nowhere."""
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError as error:
+        raise ReportgenError("output-unreachable", path=path, detail=error.strerror) from None

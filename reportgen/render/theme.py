@@ -8,7 +8,9 @@ from pathlib import Path
 from reportgen.errors import ReportgenError, suggestion
 from reportgen.render.document import Badge
 
-BUILTIN_TEMPLATES = Path(__file__).parent.parent / "templates"
+_PACKAGE = Path(__file__).parent.parent
+# A wheel has them inside the package, and a clone beside it.
+BUILTIN_TEMPLATES = (_PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent) / "templates"
 
 
 @dataclass(frozen=True)
