@@ -10,6 +10,7 @@ from reportgen.advice.candidate import Answers, Candidate
 from reportgen.checks import linearity
 from reportgen.checks.base import findings_of, measurement_of
 from reportgen.data.table import Column
+from reportgen.errors import ReportgenError
 from reportgen.model.spec.expressions import read_factor
 from reportgen.model.spec.terms import Factor, Formula, Term
 from reportgen.results import Finding
@@ -46,6 +47,15 @@ def with_terms(formula: Formula, terms: list[Term]) -> Formula:
     return replace(formula, terms=tuple(sorted(dict.fromkeys(terms), key=lambda term: len(term.factors))))
 
 
+def _can_compute(study: Study, term: Term) -> bool:
+    """A power or a product of very large or very small numbers may be out of range."""
+    try:
+        study.sample.design.with_formula(with_terms(study.spec.formula, [term]))
+    except ReportgenError:
+        return False
+    return True
+
+
 def _new_terms(variant: Study, study: Study) -> list[str]:
     return [term.name for term in variant.spec.spans if term not in study.spec.spans]
 
@@ -72,6 +82,8 @@ def curved(study: Study, columns: list[str]) -> Iterator[Candidate]:
 def crossed(study: Study, product: Product) -> Iterator[Candidate]:
     formula = study.spec.formula
     term = _product(formula, product)
+    if not _can_compute(study, term):
+        return
     variant = study.sample.variant(with_terms(formula, [*formula.terms, term]))
     answers: Answers = ("interaction", "nonlinearity", *_OF_ANY_SHAPE)
     yield Candidate.of(variant, "reshape", answers, RemedyDetails(added=[term.name], replaced=False), "interaction")
@@ -88,11 +100,13 @@ def straightened(study: Study, warnings: list[Finding]) -> Study | None:
         for f in warnings
         if isinstance(f.params, Product) and not _is_replaced(f.params, change)
     ]
+    products = [term for term in products if _can_compute(study, term)]
     wider = with_terms(formula, [*substituted(formula, change).terms, *products])
     if wider == formula:
         return None
     variant = study.variant(wider)
     further = [term for name in curved if _outruns_a_cubic(variant, name) for term in _higher_powers(name)]
+    further = [term for term in further if _can_compute(study, term)]
     has_room = len(study.design) >= _ROWS_A_COEFFICIENT * (variant.spec.width + len(further))
     return study.variant(with_terms(wider, [*wider.terms, *further])) if further and has_room else variant
 
@@ -138,12 +152,12 @@ def _curves(study: Study, name: str) -> Iterator[tuple[str, Change]]:
         category = Factor.category(name)
         yield "category", {t: [Term(tuple(category if f in line.factors else f for f in t.factors))] for t in uses}
         return
-    if square not in spans:
+    if square not in spans and _can_compute(study, square):
         yield "log_square" if base == "log(x)" else "square", {line: [line, square]}
     if base == "x" and len(uses) == 1 and column.kind == "numeric" and is_far_from_constant(column):
         yield "log", {line: [Term((factor_of("log(x)" if column.values.min() > 0 else "log1p(x)", name),))]}
         yield "sqrt", {line: [Term((factor_of("sqrt(x)", name),))]}
-    if cube not in spans and base != "log(x)":
+    if cube not in spans and base != "log(x)" and _can_compute(study, cube):
         yield "cube", {line: [line, square, cube]}
 
 

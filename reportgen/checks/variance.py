@@ -29,10 +29,10 @@ _NO_WHITE: tuple[Literal["fitted"], Test] = ("fitted", Test(np.nan, 0, np.nan))
 
 def measure(study: Study) -> Variance:
     factors, rows = _unweighted(study), len(study.design)
-    squares = study.fit.residuals**2
+    squares = study.fit.residuals**2 / study.fit.deviance  # as shares, since they are squared again
     squares -= squares.mean()
     explained = np.sum((factors.design.matrix.cross(squares) @ factors.whitener) ** 2)
-    total = max(float(squares @ squares), 1e-20 * study.fit.deviance**2 / rows)
+    total = max(float(squares @ squares), 1e-20 / rows)
     breusch_pagan = chi_squared_test(rows * explained / total, len(factors.kept) - 1)
     form, white = _white(study, squares / np.sqrt(total)) if study.is_reported else _NO_WHITE
     driver, power = strongest_driver(study), best_power(study)

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from reportgen.data.table import Table
-from reportgen.errors import ReportgenError
 from reportgen.model.blocks import BlockMatrix
+from reportgen.model.magnitudes import require_computable
 from reportgen.model.parallel import thread_map
 from reportgen.model.response import Response
 from reportgen.model.spec.coding import Coding, learn_coding
@@ -47,9 +47,9 @@ class Design:
 
         def fill(job: tuple[int, Product]) -> None:
             j, product = job
-            centre[j], scale[j] = _standardise(values_of(product), formula.intercept, out=matrix[:, j])
-            if not np.isfinite(scale[j]):
-                raise ReportgenError("values-too-large", name=names[j])
+            values = values_of(product)
+            require_computable(names[j], values)
+            centre[j], scale[j] = _standardise(values, formula.intercept, out=matrix[:, j])
 
         thread_map(fill, list(enumerate(itertools.chain(*layout.values()), first_slope)), len(table))
         used = [*formula.target.columns, *formula.predictors, *target.companions]

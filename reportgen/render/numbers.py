@@ -39,6 +39,11 @@ def count(value: float | None) -> str:
     return fixed(value, 0)
 
 
+def counted(value: float, noun: str) -> str:
+    """With an English noun that agrees with it."""
+    return f"{count(value)} {noun}{'' if count(value) == '1' else 's'}"
+
+
 def pct(share: float | None) -> str:
     if share is None or not math.isfinite(share):
         return ABSENT

@@ -7,7 +7,7 @@ Unicode noncharacters, which are removed from every value, so a user's text can 
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from functools import cache, partial
+from functools import cache
 from importlib import resources
 from typing import Any
 
@@ -15,6 +15,7 @@ import jinja2
 
 from reportgen.render import numbers
 from reportgen.render.document import Span, Text, plain
+from reportgen.render.printable import abridged
 
 _MARKS = {"name": "\ufdd0", "code": "\ufdd1", "emphasis": "\ufdd2"}
 _END = "\ufdd3"
@@ -36,6 +37,10 @@ def _clean(value: Any) -> str:
 
 def _styled(style: str, value: Any) -> Marked:
     return Marked(f"{_MARKS[style]}{_ANY_MARK.sub('', str(value))}{_END}")
+
+
+def _as_name(value: Any) -> Marked:
+    return _styled("name", abridged(str(value)))
 
 
 def as_code(text: str) -> Marked:
@@ -65,10 +70,10 @@ class Catalogue:
         self.environment = jinja2.Environment(undefined=jinja2.StrictUndefined, finalize=_clean, optimized=False)
         formats = (
             numbers.num, numbers.short, numbers.fixed, numbers.count, numbers.pct, numbers.ratio, numbers.score,
-            numbers.signed, numbers.academic, numbers.percent, numbers.correlation,
+            numbers.signed, numbers.academic, numbers.percent, numbers.correlation, numbers.counted,
         )  # fmt: skip
         filters: dict[str, Any] = {
-            "name": partial(_styled, "name"),
+            "name": _as_name,
             "code": as_code,
             "names": self.names,
             "rows": self.listed,
@@ -81,7 +86,7 @@ class Catalogue:
         self._templates: dict[str, jinja2.Template] = {}
 
     def names(self, values: Iterable[Any], most: int = _MOST_LISTED) -> Marked:
-        return self.listed((_styled("name", value) for value in values), most)
+        return self.listed(map(_as_name, values), most)
 
     def listed(self, values: Iterable[Any], most: int = _MOST_LISTED) -> Marked:
         items = [_clean(value) for value in values]

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import linalg
 
 from reportgen.data.table import Column, Table
 from reportgen.model.bins import equal_bins
@@ -126,10 +127,11 @@ class Predictions:
         """The mean of one value for each row. Its standard error is clustered where rows are related."""
         mean = float(values.mean())
         deviations = values - mean
-        se = np.sqrt(deviations @ deviations / (len(values) - 1) / len(values))
+        # SciPy's norm doesn't overflow, as the sum of squared losses would.
+        se = linalg.norm(deviations, check_finite=False) / np.sqrt((len(values) - 1) * len(values))
         if self._clusters is not None and (count := self._clusters.max() + 1) > 1:
             sums = np.bincount(self._clusters, deviations)
-            se = max(se, np.sqrt(sums @ sums * count / (count - 1)) / len(values))
+            se = max(se, linalg.norm(sums, check_finite=False) * np.sqrt(count / (count - 1)) / len(values))
         return Estimate(mean, float(se))
 
     def design_effect(self, values: np.ndarray) -> float:

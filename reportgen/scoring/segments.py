@@ -94,7 +94,7 @@ def _has_few_values(column: Column) -> bool:
 
 def _is_copy(errors: _Errors, column: Column) -> bool:
     rows = np.flatnonzero(~column.missing)[:: max(1, len(column.values) // _ROWS_SCREENED)]
-    made = [values[rows] for values in (errors.p.errors, errors.sizes, errors.p.losses)]
+    made = [values[rows] for values in (errors.p.errors, errors.sizes, errors.p.losses / errors.p.losses.mean())]
     return bool((np.abs(np.corrcoef(column.values[rows], made)[0, 1:]) >= _COPY).any())
 
 
@@ -160,14 +160,15 @@ class _Split:
     def _unlinked(self) -> tuple[np.ndarray, np.ndarray]:
         """The slope of outcomes on predictions, as a share of that within the other segments; and t for its fall."""
         p = self.errors.p
-        x, y = (values - self._means(values)[0][self.part] for values in (p.means, p.y))
+        unit = p.means.std() or 1.0  # fourth powers follow, which the target's own units could overflow
+        x, y = ((values - self._means(values)[0][self.part]) / unit for values in (p.means, p.y))
         (spread, rest_spread), (product, rest_product) = self._means(x * x), self._means(x * y)
         own, rest = product / spread, rest_product / rest_spread
         pulls = x * (y - (x @ y) / (x @ x) * x)
         noise, rest_noise = self._means(pulls**2)
         variance = noise / spread**2 / self.rows + rest_noise / rest_spread**2 / (len(p) - self.rows)
         t = (np.minimum(rest, 1) - own) / np.sqrt(variance * p.design_effect(pulls) * p.widening)
-        counts = self.is_large_enough & (spread >= _LEAST_SPREAD * p.means.var()) & (rest > 0) & (p.form != "calls")
+        counts = self.is_large_enough & (spread >= _LEAST_SPREAD) & (rest > 0) & (p.form != "calls")
         return np.where(counts, own / np.minimum(rest, 1), 1), np.where(counts, np.nan_to_num(t), 0)
 
     @cached_property

@@ -40,5 +40,5 @@ def with_added(study: Study, columns: np.ndarray, weights: np.ndarray) -> Added 
         return None
     own = np.sum(whitener**2, axis=1)
     variance, estimates = own + np.sum(pulls**2, axis=1), weights @ fit.estimates - pulls @ effects
-    se = np.sqrt(variance * (fit.noise_after(gain, df) or 1))
+    se = np.sqrt(variance) * np.sqrt(fit.noise_after(gain, df) or 1)
     return Added(estimates, 2 * special.stdtr(fit.df_residual - df, -np.abs(estimates / se)), variance / own, test.p)

@@ -30,15 +30,15 @@ class Inference:
     @cached_property
     def se(self) -> np.ndarray:
         """The roots of the diagonal of W meat Wᵀ, for the fit's whitener W."""
-        fit, rows = self.fit, self.fit.raw_whitener
-        variance = classic = fit.dispersion * np.einsum("ij,ij->i", rows, rows)
+        fit, (rows, lengths) = self.fit, _unit_rows(self.fit.raw_whitener)
+        variance = classic = np.full(len(rows), fit.dispersion)
         if self.meat is not None:
             variance = np.einsum("ij,ij->i", rows @ self.meat, rows)
             variance[variance < _CANCELLED * classic] = np.nan
             # A coefficient that rests on a pinned row has no residual to be judged by.
             resting = np.abs(rows @ fit.orthonormal(np.flatnonzero(fit.pinned)).T).max(axis=1, initial=0)
-            variance[resting > 1e-6 * np.linalg.norm(rows, axis=1)] = np.nan
-        return np.where(np.isin(np.arange(len(rows)), fit.kept), np.sqrt(np.maximum(variance, 0)), np.nan)
+            variance[resting > 1e-6] = np.nan
+        return np.where(np.isin(np.arange(len(rows)), fit.kept), lengths * np.sqrt(np.maximum(variance, 0)), np.nan)
 
     @cached_property
     def p(self) -> np.ndarray:
@@ -52,8 +52,9 @@ class Inference:
 
     def se_of(self, weights: np.ndarray) -> np.ndarray:
         """Of weighted sums of the coefficients, for weights of shape (k, p)."""
-        rows = weights @ self.fit.raw_whitener
-        return np.sqrt(np.sum((rows * self.fit.dispersion if self.meat is None else rows @ self.meat) * rows, axis=1))
+        rows, lengths = _unit_rows(weights @ self.fit.raw_whitener)
+        weighed = rows * self.fit.dispersion if self.meat is None else rows @ self.meat
+        return lengths * np.sqrt(np.sum(weighed * rows, axis=1))
 
     def p_values(self, statistics: np.ndarray) -> np.ndarray:
         return 2 * special.stdtr(self.df, -np.abs(statistics))
@@ -98,6 +99,12 @@ class Inference:
             return self.fit.whitener * np.sqrt(self.fit.dispersion)
         spreads, axes = np.linalg.eigh(self.meat)
         return self.fit.whitener @ (axes * np.sqrt(np.maximum(spreads, 0)))
+
+
+def _unit_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """With their lengths, which are kept apart because a variance can overflow where its root would not."""
+    lengths = np.linalg.norm(rows, axis=1)
+    return rows / np.where(lengths > 0, lengths, 1)[:, None], lengths
 
 
 def withheld(fit: Fit, limits: Thresholds) -> np.ndarray:

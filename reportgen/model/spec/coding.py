@@ -7,6 +7,7 @@ import numpy as np
 
 from reportgen.data.table import Column, Table
 from reportgen.errors import Phrase, ReportgenError
+from reportgen.model.magnitudes import require_computable
 from reportgen.model.spec.expressions import centred_columns, evaluate
 from reportgen.model.spec.terms import Factor
 
@@ -127,6 +128,7 @@ def learn_coding(factor: Factor, table: Table) -> Coding:
     x = factor_values(factor, table)
     if (distinct := len(np.unique(x))) <= factor.degree:
         raise ReportgenError("poly-too-few-values", name=factor.name, degree=factor.degree, distinct=distinct)
+    require_computable(factor.name, x)
     _, shifts, lengths = PolynomialCoding.recurrence(x, factor.degree)
     # The last length takes the columns from unit variance to R's unit length.
     return PolynomialCoding(factor, tuple(shifts), (*lengths, float(np.sqrt(len(x)))))

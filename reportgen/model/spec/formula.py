@@ -125,8 +125,10 @@ def _expand(code: str, available: list[str], original: str) -> list[list[str]]:
     from formulaic.errors import FormulaicError
     from formulaic.parser import DefaultFormulaParser
 
+    from reportgen.model.spec.crossing import CountingOperators
+
     try:
-        parsed = DefaultFormulaParser().get_terms(
+        parsed = DefaultFormulaParser(CountingOperators()).get_terms(
             f"y ~ {code}", context={"__formulaic_variables_available__": available}
         )
         return [[factor.expr for factor in term.factors] for term in parsed.rhs]

@@ -44,14 +44,16 @@ def lay_out(formula: Formula, codings: dict[Factor, Coding], table: Table) -> di
 def contrasts(formula: Formula, codings: dict[Factor, Coding]) -> Iterator[tuple[Term, list[tuple[Factor, bool]]]]:
     """R's rule: a category keeps its first level only where the rest of its term is not already in the model."""
     constant_spanned = formula.intercept
-    for position, term in enumerate(formula.terms):
-        coded = []
+    earlier: set[frozenset[Factor]] = set()
+    for term in formula.terms:
+        coded, factors = [], frozenset(term.factors)
         for factor in term.factors:
-            rest = set(term.factors) - {factor}
-            spanned = not rest or any(rest <= set(earlier.factors) for earlier in formula.terms[:position])
+            rest = factors - {factor}
+            spanned = not rest or rest in earlier or any(rest <= other for other in earlier)
             if isinstance(codings[factor], CategoryCoding) and not constant_spanned:
                 spanned, constant_spanned = False, True
             coded.append((factor, not spanned))
+        earlier.add(factors)
         yield term, coded
 
 

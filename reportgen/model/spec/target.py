@@ -7,6 +7,7 @@ import numpy as np
 from reportgen.data.table import Column, Table
 from reportgen.errors import ReportgenError, first_few
 from reportgen.model.families import FAMILIES, Family, default_family
+from reportgen.model.magnitudes import require_computable
 from reportgen.model.response import Response
 from reportgen.model.spec.coding import factor_values, numbers
 from reportgen.model.spec.terms import Factor
@@ -58,7 +59,11 @@ class Target:
         return column.values
 
     def response(self, table: Table) -> Response:
-        return Response(self.values(table), self.exposures(table), self._weights(table))
+        parts = self.values(table), self.exposures(table), self._weights(table)
+        for name, values in zip((self.factor.name, self.exposure, self.weights), parts, strict=True):
+            if name and values is not None:
+                require_computable(name, values)
+        return Response(*parts)
 
 
 def _as_column(factor: Factor, table: Table) -> Column:
@@ -114,8 +119,6 @@ def _require_measurement(column: Column, family: Family, settings: Settings) -> 
     if family.two_outcomes or settings.positive is not None:
         option = f"--family {family.name}" if family.two_outcomes else "--positive"
         raise ReportgenError("option-needs-two-values", option=option, name=column.name)
-    if not 1e-100 < np.ptp(column.values) < 1e100:
-        raise ReportgenError("target-out-of-range", name=column.name)
 
 
 def _same_level(typed: str, level: str) -> bool:
