@@ -96,8 +96,8 @@ def test_a_label_of_many_pages_is_abridged_in_reports_and_whole_in_the_json(tmp_
     audit = reportgen.audit(frame, "won")
     audit.save(tmp_path / "report.md", tmp_path / "report.json")
     for text in ((tmp_path / "report.md").read_text(encoding="utf-8"), summary(audit, [])):
-        assert re.search("start [filer ]+…[filer ]+finish", text)
-        assert "filler " * 30 not in text
+        assert re.search(r"start [filer\s]+…[filer\s]+finish", text)
+        assert "filler " * 30 not in " ".join(text.split())
     assert label in (tmp_path / "report.json").read_text(encoding="utf-8")
 
 
