@@ -2,6 +2,7 @@
 
 import glob
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -9,11 +10,12 @@ import sys
 from datetime import time
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from reportgen.errors import ReportgenError
 from reportgen.jobs.config import JobFile
 from reportgen.jobs.names import slugs
+from reportgen.render.theme import BUILTIN_TEMPLATES
 
 
 def schedule_text(jobs: JobFile, at: time, system: str) -> str:
@@ -30,7 +32,7 @@ def schedule_text(jobs: JobFile, at: time, system: str) -> str:
 def _templates() -> Environment:
     # A workflow has {{ }} of its own.
     jinja = Environment(
-        loader=PackageLoader("reportgen", "templates/schedule"),
+        loader=FileSystemLoader(BUILTIN_TEMPLATES / "schedule"),
         variable_start_string="<<",
         variable_end_string=">>",
         trim_blocks=True,
@@ -75,7 +77,7 @@ def _for_workflow(text: str) -> str:
 
 def _in_repository(jobs: JobFile) -> dict[str, str]:
     """A workflow runs in a checkout, so its paths start from the repository's root."""
-    path, output = jobs.path.parent.resolve() / jobs.path.name, jobs.output.resolve()
+    path, output = jobs.path.parent.resolve() / jobs.path.name, Path(os.path.realpath(jobs.output))
     root = next((folder for folder in path.parents if (folder / ".git").exists()), path.parent)
     if output == root or not output.is_relative_to(root):
         raise ReportgenError("output-outside-repository", root=str(root))

@@ -1,6 +1,7 @@
 """One job's audit and reports, as a worker makes them in the job file's folder."""
 
 import glob
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -42,17 +43,22 @@ def run_job(request: JobRequest) -> JobResult:
 
 def newest_match(pattern: str, output: Path) -> Path:
     """The file of that name, or else the match last modified. Reports and Office's lock files are never data."""
-    literal = Path(pattern).expanduser()
+    literal = Path(os.path.expanduser(pattern))  # noqa: PTH111, Path's raises for ~$draft.xlsx
     if literal.exists() or glob.escape(pattern) == pattern:
         return literal
-    own_reports = output.resolve() not in (Path.cwd().resolve(), *Path.cwd().resolve().parents)
+    own_reports = not _is_within(Path.cwd(), output)
     matches = [
         path
         for path in map(Path, glob.iglob(str(literal), recursive=True))  # noqa: PTH207, Path.glob takes no absolute pattern
         if path.is_file()
         and not path.name.startswith("~$")
-        and not (own_reports and path.resolve().is_relative_to(output.resolve()))
+        and not (own_reports and _is_within(path, output))
     ]
     if not matches:
         raise ReportgenError("no-file-matches", pattern=pattern)
     return max(matches, key=lambda path: (path.stat().st_mtime_ns, path))
+
+
+def _is_within(path: Path, folder: Path) -> bool:
+    """Unlike `resolve`, this does not raise on a loop of links."""
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
