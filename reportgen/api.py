@@ -4,21 +4,22 @@ import os
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Never, Self
 
 from reportgen.choices import Errors, FamilyName
+from reportgen.data.identity import InputFile, input_file
 from reportgen.errors import OutputError, Phrase, ReportgenError, in_language, suggestion
 from reportgen.global_state import quiet_libraries
 from reportgen.render.document import Document, Figure
 from reportgen.render.files import Rendering, reason_for
 from reportgen.render.options import Interface
-from reportgen.render.outputs import FORMATS, check_outputs, check_templates
+from reportgen.render.outputs import FORMATS, check_outputs, check_templates, with_segments
 from reportgen.render.renderer import Renderer
 from reportgen.render.theme import load_theme
 from reportgen.results import AuditRecord, CheckResult, FindingCode
-from reportgen.results.standing import faults, reaches_gate
+from reportgen.results.standing import faults, reaches_gate, segments_of
 from reportgen.results.storage import from_json, to_json
 from reportgen.settings import A_FRAME, Settings, options_in
 from reportgen.thresholds import Thresholds
@@ -45,12 +46,23 @@ def entry_point(lang: object) -> Iterator[None]:
         yield
 
 
+@dataclass(frozen=True, repr=False)
 class Audit(AuditRecord):
     """The numbers, findings and verdicts of one audit, and the ways to show them."""
 
+    inputs: tuple[InputFile, ...] = field(default=(), compare=False)  # never written over, and never stored
+
     @classmethod
     def of(cls, record: AuditRecord) -> Self:
-        return cls(**{field.name: getattr(record, field.name) for field in fields(record)})
+        """Its files are looked for now, since the working folder may change before it is saved."""
+        source = record.data.source
+        inputs = (input_file(source.location, source.sha256), input_file(record.options.get("test")))
+        return cls(**{"inputs": inputs} | {each.name: getattr(record, each.name) for each in fields(record)})
+
+    def check_outputs(self, paths: Iterable[Path], alone: bool = False) -> None:
+        """Refuse paths at which a report, or unless it is `alone` a segment's, would replace an input or another."""
+        slugs = [] if alone else [row.slug for row in segments_of(self) if row.slug]
+        check_outputs(with_segments(list(paths), slugs), self.inputs, self.templates)
 
     @property
     def passed(self) -> bool:
@@ -164,8 +176,7 @@ def write_reports(
         styled, outputs = audit.restyled(**report_options), [Path(path) for path in paths]
         if not outputs:
             raise ReportgenError("save-needs-path")
-        inputs = [audit.data.source.location, audit.options.get("test")]
-        check_outputs(outputs, [Path(path) for path in inputs if path], styled.templates)
+        styled.check_outputs(outputs, alone)
         with Renderer(outputs) as renderer:
             rendering = styled.render_with(renderer, "python", alone)
         rendering.write()
@@ -354,9 +365,11 @@ def load(path: PathLike) -> Audit:
         except ReportgenError as error:
             raise ReportgenError("stored-damaged", name=str(path), place="options", problem=error) from None
     # A stored file must not choose which templates run on the machine that opens it.
-    return Audit.of(
+    stored = Audit.of(
         replace(record, options={key: value for key, value in record.options.items() if key != "templates"})
     )
+    # It does not say which folder its data is in, so that file is known by its content too.
+    return replace(stored, inputs=(replace(stored.inputs[0], sha256=record.data.source.sha256), *stored.inputs[1:]))
 
 
 def default_outputs(data: str, formats: Iterable[str] = ("pdf", "html")) -> list[Path]:

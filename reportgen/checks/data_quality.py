@@ -6,6 +6,7 @@ from reportgen.checks.base import Check, Judgement, remark
 from reportgen.data.quality import find_sentinel, repeated_rows
 from reportgen.data.table import Column
 from reportgen.model.parallel import thread_map
+from reportgen.model.quotes import stray_quotes
 from reportgen.results import Finding
 from reportgen.results.facts import MissingRows, RepeatedRows, SuspectCells
 from reportgen.results.measurements.data import DataQuality, SuspectCode, UnparsedCells
@@ -49,7 +50,7 @@ def _code(column: Column, row_numbers: np.ndarray) -> SuspectCode | None:
 
 
 def _unparsed(column: Column) -> UnparsedCells:
-    rows, values = list(column.unparsed), list(dict.fromkeys(column.unparsed.values()))
+    rows, values = list(column.unparsed), stray_quotes(column.unparsed.values())
     return UnparsedCells(name=column.name, count=len(rows), rows=rows[:_ROWS_LISTED], values=values[:_VALUES_LISTED])
 
 

@@ -11,7 +11,7 @@ from scipy import linalg, special
 
 from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark, row_for
-from reportgen.checks.support.layers import layer, points, shown_rows
+from reportgen.checks.support.layers import layer, points, shown_rows, up
 from reportgen.model.solvers.significance import Test, chi_squared_test, f_test
 from reportgen.model.structure import is_unique, ranks
 from reportgen.results import Chart, Finding, Panel
@@ -206,7 +206,7 @@ def plot(study: Study, m: Independence, findings: list[Finding]) -> dict[str, Ch
     first, lags = order[:400], np.arange(1, max(min(_LAGS_DRAWN, len(order) // 4), 2) + 1)
     series = [
         layer("hline", y=[0], tone="muted"),
-        layer("line", np.arange(len(first)) + 1, study.fit.standardised[first]),
+        layer("line", np.arange(len(first)) + 1, up(study.fit.standardised[first])),
     ]
     margin = 2 / np.sqrt(len(order))
     correlogram = [

@@ -248,8 +248,8 @@ def _partial(study: Study, name: str, binned: bool) -> Panel:
     else:
         y = part + fit.working_residuals[rows]
         layers = [points(x, y), *smooth(x, y)]
-    along = np.argsort(x)[np.unique(np.linspace(0, len(x) - 1, 60).astype(int))]
-    line = layer("line", x[along], part[along], tone="muted")
+    order, along = np.argsort(x), np.linspace(x.min(), x.max(), 60)
+    line = layer("line", along, np.interp(along, x[order], part[order]), tone="muted")
     return Panel("binned_partial" if binned else "partial", [*layers, line], {"column": name})
 
 

@@ -13,7 +13,7 @@ from scipy import special
 from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark, row_for
 from reportgen.checks.support.curves import NO_ROWS, missed_curve
-from reportgen.checks.support.layers import layer
+from reportgen.checks.support.layers import layer, points
 from reportgen.checks.support.powers import best_power, needs_another_scale
 from reportgen.checks.support.spread import local_spread
 from reportgen.model.solvers.significance import chi_squared_test
@@ -124,7 +124,7 @@ def plot(study: Study, m: Normality, findings: list[Finding]) -> dict[str, Chart
     qq = [
         layer("band", expected[some], low=low, high=high, tone="muted"),
         layer("line", ends, ends, tone="second"),
-        layer("points", expected, residuals[ranks]),
+        points(expected, residuals[ranks]),
     ]
     reach = (max(residuals[0], -8), min(residuals[-1], 8))
     counts, edges = np.histogram(residuals, int(np.clip(np.sqrt(rows) * 1.3, 5, 40)), reach)

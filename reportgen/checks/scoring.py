@@ -12,7 +12,8 @@ from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, remark
 from reportgen.checks.support import unseen
 from reportgen.checks.support.score_charts import scoring_charts
-from reportgen.data.table import Column
+from reportgen.data.table import Column, Table
+from reportgen.model.rows import blank_as_level
 from reportgen.model.solvers.fit import NotConverged
 from reportgen.results import Finding
 from reportgen.results.facts import BestScore, Leak, NewRows, WeakSegment, WorstGroup
@@ -58,6 +59,8 @@ def measure(study: Study) -> Scoring:
     if study.is_reported or m.is_new:
         names = [name for name in _segment_columns(study) if name in p.table.columns]
         segments, tried = worst_segments(distinct, names, [*study.roles.codes, *study.spec.categories, *_groups(study)])
+        unused = set(study.roles.evident_groups) - set(predictors_of(study))
+        segments = [_by_a_row(row, distinct.table) if row.column in unused else row for row in segments]
         m = replace(m, segments=segments, segments_tried=tried)
     if not study.is_reported:
         return m
@@ -70,6 +73,15 @@ def measure(study: Study) -> Scoring:
         confusion=confusion(p) if p.form in ("chances", "calls") else [],
         lift=lift_groups(p) if p.form in ("chances", "ranks") else [],
     )
+
+
+def _by_a_row(segment: ErrorSegment, table: Table) -> ErrorSegment:
+    """Named by its first row, since no cell of an unused column is quoted."""
+    column = blank_as_level(table.columns[segment.column].as_categorical())
+    if segment.label not in column.levels:
+        return segment
+    row = table.row_numbers.item(np.argmax(column.values == column.levels.index(segment.label)))
+    return replace(segment, name=f"{segment.column}[row {row}]", label=None, like_row=row)
 
 
 def _is_constant(column: Column) -> bool:
@@ -220,6 +232,7 @@ def _weak_segment(m: Scoring, limits: Thresholds) -> Finding | None:
         return None
     worst = rows[0]
     facts = WeakSegment(
+        like_row=worst.like_row,
         label=worst.label,
         low=worst.low,
         high=worst.high,

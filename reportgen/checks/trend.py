@@ -11,7 +11,7 @@ from scipy import special
 from reportgen.checks import needs
 from reportgen.checks.base import Check, Judgement, NotApplicable, remark
 from reportgen.checks.support.added import with_added
-from reportgen.checks.support.layers import layer
+from reportgen.checks.support.layers import layer, points, up
 from reportgen.model.solvers.covariance import infer
 from reportgen.model.solvers.factorisation import RANK_TOLERANCE, independent_columns, triangle
 from reportgen.results import Chart, Finding, Panel
@@ -132,10 +132,10 @@ def plot(study: Study, m: Trend, findings: list[Finding]) -> dict[str, Chart]:
     x, y = ((values - values.mean()) / values.std() for values in (x, y))
     places = np.arange(len(order)) + 1
     series = [
-        layer("line", places, y, legend=f"column:{study.spec.target.factor.name}"),
-        layer("line", places, x, tone="second", legend=f"column:{name}"),
+        layer("line", places, up(y), legend=f"column:{study.spec.target.factor.name}"),
+        layer("line", places, up(x), tone="second", legend=f"column:{name}"),
     ]
-    changes = [layer("points", *(np.diff(values)[np.argsort(np.diff(x))] for values in (x, y)))]
+    changes = [points(np.diff(x), np.diff(y))]
     return {"trend": Chart([Panel("drifting", series, x_scale="integer"), Panel("changes", changes, {"column": name})])}
 
 

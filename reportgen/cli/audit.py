@@ -30,12 +30,13 @@ def audit(data: str, outputs: tuple[Path, ...], workers: int | None, scheduler: 
     DATA is a file (CSV, Excel, Parquet, SPSS, Stata and more), a database URL with --query, or - for standard input.
     """
     from reportgen.api import default_outputs
+    from reportgen.data.identity import input_file
     from reportgen.render.outputs import check_outputs
 
     settings = Settings(**given(options))
     paths = _files_among(outputs) if outputs else default_outputs(data)
     templates = Path(settings.templates) if settings.templates else None
-    check_outputs(paths, [Path(source) for source in (data, settings.test) if source], templates)
+    check_outputs(paths, [input_file(data), input_file(settings.test)], templates)
     if settings.by:
         from reportgen.jobs.pool import Pool
         from reportgen.jobs.segments import write_segments
@@ -70,6 +71,7 @@ def _audit_and_write(
                     renderer.draw_early(figure, templates)
 
             result = Call.of(data, settings).examine(observe)
+            result.check_outputs(paths)  # only now is it known what came through a pipe
             step(wording.line("progress.writing"))
             rendering = result.render_with(renderer)
             rendering.write()
@@ -110,14 +112,16 @@ def _print_summary(result: "Audit", paths: list[Path], warnings: list[str], outp
 def render(audit_json: Path, outputs: tuple[Path, ...], **options: Any) -> Exit:
     """Write the report of a stored audit again, perhaps in another language or format."""
     from reportgen.api import load
+    from reportgen.data.identity import input_file
     from reportgen.render.outputs import check_outputs
     from reportgen.render.renderer import Renderer
 
     paths, templates = _files_among(outputs), Path(options["templates"]) if options["templates"] else None
-    check_outputs(paths, [audit_json], templates)
+    check_outputs(paths, [input_file(str(audit_json))], templates)
     with Renderer(paths, parallel=True) as renderer:
         result = load(audit_json).restyled(**given(options))
         speak(result.options.get("lang"))
+        result.check_outputs(paths, alone=True)
         rendering = result.render_with(renderer, alone=True)
         rendering.write()
     _print_summary(result, paths, rendering.warnings, outputs)

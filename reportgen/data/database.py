@@ -7,9 +7,9 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
-from reportgen.data.database_url import VARIABLE, DatabaseUrl
+from reportgen.data.database_url import DatabaseUrl
+from reportgen.data.database_url import is_url as is_url
 from reportgen.data.files import Content
 from reportgen.data.limits import check_shape
 from reportgen.data.raw import RawTable, from_objects, numbered
@@ -19,13 +19,7 @@ from reportgen.settings import Settings
 
 FETCHED_ROWS = 20_000
 
-_SCHEME = re.compile(r"[A-Za-z][\w+]+://")
-_SQLITE = re.compile(r"sqlite(?:\+pysqlite)?:///([^?]*).*")
 _NOT_CODE = re.compile(r"--[^\n]*|/\*.*?\*/|'[^']*'|\"[^\"]*\"|`[^`]*`", re.DOTALL)
-
-
-def is_url(location: str) -> bool:
-    return bool(_SCHEME.match(location) or VARIABLE.match(location))
 
 
 def read_sqlite(content: Content, settings: Settings) -> RawTable:
@@ -41,8 +35,8 @@ def read_url(location: str, settings: Settings) -> RawTable:
     try:
         if url.expanded.lower().startswith(("http://", "https://", "ftp://", "s3://", "file://")):
             raise ReportgenError("file-url")
-        if file := _SQLITE.fullmatch(url.expanded):
-            return _query_sqlite(Path(unquote(file[1])), settings.query, replace(source, format="sqlite"))
+        if file := url.sqlite_file:
+            return _query_sqlite(file, settings.query, replace(source, format="sqlite"))
         return _query_server(url, settings.query, source)
     except ReportgenError as error:
         failure = _scrubbed(error, url)

@@ -3,16 +3,23 @@
 import os
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import quote, unquote
 
 from reportgen.errors import ReportgenError
+from reportgen.results.locations import MASK, database_name
 
-MASK = "***"
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 
+_SCHEME = re.compile(r"[A-Za-z][\w+]+://")
+_SQLITE = re.compile(r"sqlite(?:\+pysqlite)?:///([^?]*).*")
 _PASSWORD = re.compile(r"^([^:/]*://[^:/]*:)(.*)(?=@)", re.DOTALL)
 _PASSWORD_BEFORE_PATH = re.compile(r"^([^:/]*://[^:/]*:)([^/?]*)(?=@)")
 _SECRET_PARAMETER = re.compile(r"(?i)((?:password|passwd|pwd|secret|token|key)(?:=|%3D))((?:(?!%3B)[^&;])*)")
+
+
+def is_url(location: str) -> bool:
+    return bool(_SCHEME.match(location) or VARIABLE.match(location))
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,11 @@ class DatabaseUrl:
 
     @property
     def database(self) -> str:
-        return self.shown.partition("?")[0].rstrip("/").rpartition("@")[2].rpartition("/")[2] or "database"
+        return database_name(self.shown)
+
+    @property
+    def sqlite_file(self) -> Path | None:
+        return Path(unquote(file[1])) if (file := _SQLITE.fullmatch(self.expanded)) else None
 
     def scrub(self, message: str) -> str:
         for secret in sorted(self.secrets, key=len, reverse=True):

@@ -18,11 +18,28 @@ def excerpt(text: str) -> str:
     return line if len(line) <= QUOTED_CHARACTERS else line[: QUOTED_CHARACTERS - 1] + "…"
 
 
+Changes = dict[str, tuple[int, list[str]]]  # for each column, the cells changed and examples of them
+
+
+@dataclass(frozen=True)
+class ColumnNote(Note):
+    """Keeps its columns apart until it is known which of them a report may quote."""
+
+    changes: Changes = field(default_factory=dict)
+
+
+def column_params(changes: Changes) -> dict[str, Any]:
+    examples = dict.fromkeys(text for _, texts in changes.values() for text in texts)
+    cells = sum(count for count, _ in changes.values())
+    return {"n": len(changes), "columns": list(changes)[:LISTED], "cells": cells, "examples": list(examples)[:LISTED]}
+
+
 @dataclass
 class Ledger:
     """One note for each kind of change, and the decimal marks that the table's cells have proved."""
 
     entries: dict[str, dict[str, Any]] = field(default_factory=dict)
+    changes: dict[str, Changes] = field(default_factory=dict)  # behind the entries that are about columns
     decimal_marks: set[str] = field(default_factory=set)
 
     def note(self, code: str, **params: Any) -> None:
@@ -37,12 +54,15 @@ class Ledger:
 
     def column(self, code: str, name: str, cells: int = 0, values: Iterable[str] = ()) -> None:
         """Record a change to one column, with the number of cells changed and examples of them."""
-        entry = self.entries.setdefault(code, {"n": 0, "columns": [], "cells": 0, "examples": []})
-        entry["n"] += 1
-        entry["cells"] += int(cells)
-        entry["columns"] = [*entry["columns"], name][:LISTED]
-        examples = [*entry["examples"], *map(excerpt, islice(values, LISTED))]
-        entry["examples"] = list(dict.fromkeys(examples))[:LISTED]
+        self.entries.setdefault(code, {})  # its place among the notes
+        changes = self.changes.setdefault(code, {})
+        count, examples = changes.get(name, (0, []))
+        changes[name] = count + int(cells), [*examples, *map(excerpt, islice(values, LISTED))]
 
     def notes(self) -> tuple[Note, ...]:
-        return tuple(Note(code, params) for code, params in self.entries.items())
+        return tuple(
+            ColumnNote(code, column_params(changes), changes)
+            if (changes := self.changes.get(code))
+            else Note(code, params)
+            for code, params in self.entries.items()
+        )

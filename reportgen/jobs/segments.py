@@ -21,7 +21,6 @@ from reportgen.jobs.rendered import RenderedAudit, render_audit
 from reportgen.model.rows import blank_as_level
 from reportgen.render.files import write_files
 from reportgen.render.links import segment_path
-from reportgen.render.outputs import check_outputs
 from reportgen.results import Note
 from reportgen.results.standing import segments_of
 from reportgen.results.storage import as_plain
@@ -105,8 +104,7 @@ def write_segments(data: str, settings: Settings, paths: Sequence[Path], pool: P
     """What `reportgen audit --by` does."""
     call = Call.of(data, settings)
     rendered = render_segments(call, call.examine(), paths, pool)
-    reports = [path for path in rendered.files if path.parent in {output.parent for output in paths}]
-    check_outputs(reports, [Path(source) for source in (data, settings.test) if source], None)
+    rendered.audit.check_outputs(paths)
     write_files(rendered.files)
     return rendered
 

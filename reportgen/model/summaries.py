@@ -7,6 +7,7 @@ import numpy as np
 from reportgen.data.table import Column, Table
 from reportgen.model.design import Design
 from reportgen.model.parallel import thread_map
+from reportgen.model.quotes import quoting_only
 from reportgen.results import ColumnSummary, DataSummary, Note
 from reportgen.results.data import Role
 
@@ -38,7 +39,8 @@ def summarise_data(
         return with_distribution(summary, design.table.columns[column.name]) if is_modelled else summary
 
     columns = thread_map(summarise, list(whole.columns.values()), len(whole))
-    return DataSummary(whole.source, len(whole), len(design), columns, left_out, [*whole.notes, *notes])
+    reading = quoting_only(whole.notes, {name for name, role in roles.items() if role != "segment"})
+    return DataSummary(whole.source, len(whole), len(design), columns, left_out, [*reading, *notes])
 
 
 def with_distribution(summary: ColumnSummary, column: Column) -> ColumnSummary:

@@ -1,7 +1,10 @@
 """Rendered reports as bytes, and writing each file whole or not at all."""
 
 import os
+import stat
+import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,11 +50,31 @@ def write_atomically(path: Path, content: bytes) -> None:
     target = path.resolve()
     # Not tempfile, whose files only their owner may read.
     draft = target.with_name(f".{os.urandom(6).hex()}.part")
+    old = target.stat() if target.exists() else None
     try:
+        draft.touch(0o600 if old else 0o666, exist_ok=False)
         draft.write_bytes(content)
+        if old:
+            _keep_access(draft, old)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _keep_access(path: Path, old: os.stat_result) -> None:
+    """Whoever could read the file that was replaced can read this one, and nobody else."""
+    if sys.platform == "win32":  # where a file takes its folder's rights
+        return
+    mode = stat.S_IMODE(old.st_mode)
+    try:
+        if path.stat().st_gid != old.st_gid:
+            os.chown(path, -1, old.st_gid)
+    except OSError:
+        mode &= ~stat.S_IRWXG
+    with suppress(OSError):  # some file systems have no modes
+        path.chmod(mode)
+    with suppress(OSError):  # only root may give a file away
+        os.chown(path, old.st_uid, -1)
 
 
 def _write_all(files: Mapping[Path, bytes]) -> None:

@@ -1,23 +1,27 @@
 """Output paths: the format that each one asks for, and whether it can be written."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from reportgen.errors import ReportgenError, suggestion
+from reportgen.render.links import segment_path
 from reportgen.render.theme import load_theme
 
 # In the order in which they are rendered: the PDF takes longest to be ready.
 FORMATS = (".json", ".html", ".md", ".docx", ".pdf", ".zip")
 
 
+IsInput = Callable[[Path], bool]  # whether writing to a path would replace one input
+
+
 def format_of(path: Path) -> str:
     return path.suffix.lower()
 
 
-def check_outputs(paths: Iterable[Path], protected: Iterable[Path], templates: Path | None) -> None:
+def check_outputs(paths: Iterable[Path], inputs: Sequence[IsInput], templates: Path | None) -> None:
     """Refuse, before any work is done, outputs that could not be written or would replace an input."""
-    inputs = [Path(path) for path in protected if Path(path).exists()]
+    targets: dict[Path, Path] = {}
     for path in map(Path, paths):
         if format_of(path) not in FORMATS:
             offer = suggestion(path.suffix, FORMATS)
@@ -29,9 +33,22 @@ def check_outputs(paths: Iterable[Path], protected: Iterable[Path], templates: P
             raise ReportgenError("output-folder-read-only", path=path, folder=folder)
         if path.is_dir():
             raise ReportgenError("output-is-folder", path=path)
-        if path.exists() and any(path.samefile(source) for source in inputs):
+        if any(is_input(path) for is_input in inputs):
             raise ReportgenError("output-is-input", path=path)
+        if format_of(other := targets.setdefault(path.resolve(), path)) != format_of(path):
+            raise ReportgenError("outputs-collide", path=path, other=other)
     check_templates(templates)
+
+
+def with_segments(paths: Sequence[Path], slugs: Iterable[str]) -> list[Path]:
+    """An overview's paths and those of its segments. No two reports may share a file, even where case is ignored."""
+    planned = [(None, path) for path in paths] + [(slug, segment_path(path, slug)) for slug in slugs for path in paths]
+    owners: dict[str, tuple[str | None, Path]] = {}
+    for slug, path in planned:
+        owner, other = owners.setdefault(str(path.resolve()).casefold(), (slug, path))
+        if owner != slug:
+            raise ReportgenError("segment-output-taken", path=other, segment=slug)
+    return [path for _, path in planned]
 
 
 def check_templates(templates: Path | None) -> None:

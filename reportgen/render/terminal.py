@@ -8,7 +8,6 @@ from pathlib import Path
 
 import click
 
-from reportgen.render.compose.commands import as_typed
 from reportgen.render.compose.context import Context
 from reportgen.render.compose.findings import said, title_of
 from reportgen.render.compose.front import assumptions, model_facts, verdict_card
@@ -83,7 +82,7 @@ def _model_lines(context: Context) -> list[str]:
             lines.append(_wrapped(plain(spans(said(wording, finding, "found"))), "    "))
     if m := audit.measured(Mending):
         # The command is never wrapped, so that it can be pasted.
-        command = harmless(next_command(context, m, as_typed(audit.data.source)))
+        command = harmless(next_command(context, m))
         lines += ["", _wrapped(wording.line("terminal.next", promise=plain(promise(context, m)))), f"  {command}"]
     return lines
 

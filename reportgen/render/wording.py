@@ -132,6 +132,10 @@ class Wording:
     def has(self, key: str) -> bool:
         return key in self._catalogue.sentences
 
+    def quotes(self, key: str, value: str) -> bool:
+        """Whether a sentence puts in a certain value."""
+        return bool(re.search(rf"{{{{ *{value}\b", self._catalogue.sentences[key]))
+
     def keys_under(self, prefix: str) -> list[str]:
         """The names directly under a key, in the catalogue's order."""
         under = (key.removeprefix(f"{prefix}.") for key in self._catalogue.sentences if key.startswith(f"{prefix}."))

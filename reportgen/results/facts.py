@@ -72,6 +72,7 @@ class NewRows(Facts):
 
 
 class WeakSegment(Facts):
+    like_row: RowName | None = None
     label: str | None = None
     low: float | None = None
     high: float | None = None

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from reportgen.errors import Phrase, ReportgenError
 from reportgen.results.audit import SCHEMA_VERSION, AuditRecord, CheckResult
 from reportgen.results.charts import Layer
+from reportgen.results.locations import without_machine
 from reportgen.results.measurements import MEASUREMENTS
 from reportgen.results.migrations import migrated
 from reportgen.results.record import Record
@@ -38,7 +39,9 @@ def as_plain(value: Any) -> Any:
 
 
 def to_json(record: AuditRecord) -> str:
-    return json.dumps(_encoded(record), ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
+    shared = without_machine(record)
+    stored = {field.name: _encoded(getattr(shared, field.name)) for field in fields(AuditRecord)}
+    return json.dumps(stored, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
 
 
 def _encoded(value: Any) -> Any:

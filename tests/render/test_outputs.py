@@ -8,6 +8,7 @@ import matplotlib
 import psutil
 import pytest
 
+from reportgen.data.identity import input_file
 from reportgen.errors import OutputError, ReportgenError
 from reportgen.render.document import Figure
 from reportgen.render.files import write_atomically
@@ -42,7 +43,7 @@ def test_an_input_is_protected_through_links(tmp_path, link):
     source.write_text("{}")
     link(tmp_path / "other.json", source)
     with pytest.raises(ReportgenError, match="it is an input"):
-        check_outputs([tmp_path / "other.json"], [source], None)
+        check_outputs([tmp_path / "other.json"], [input_file(str(source))], None)
 
 
 def test_a_written_file_has_ordinary_permissions_and_no_leftovers(tmp_path):

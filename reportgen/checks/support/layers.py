@@ -11,6 +11,8 @@ from reportgen.study import Study
 
 POINTS_SHOWN = 1500
 _MARKED = 4
+# The places that a dot can take on each axis. In the usual panel, a step is about half of the smallest dot's width.
+_STEPS_ACROSS, _STEPS_UP = 160, 100
 
 
 def shown_rows(study: Study) -> np.ndarray:
@@ -36,7 +38,7 @@ def is_too_coarse_to_scatter(study: Study) -> bool:
 
 
 def rounded(values: Any) -> list[float]:
-    values = np.clip(np.nan_to_num(np.asarray(values, dtype=float)), -1e100, 1e100)
+    values = _finite(values)
     if not values.size:
         return []
     middle = np.abs(values - np.median(values))
@@ -49,9 +51,30 @@ def layer(kind: LayerKind, x: Any = (), y: Any = (), low: Any = (), high: Any = 
 
 
 def points(x: np.ndarray, y: np.ndarray, **style: Any) -> Layer:
-    """Sorted, so that the panels of an audit can't be joined back into the user's rows."""
-    order = np.argsort(x, kind="stable")
+    """No finer than the figure shows them, and in an order that tells nothing more."""
+    x, y = across(x), up(y)
+    order = np.lexsort((y, x))
     return layer("points", x[order], y[order], **style)
+
+
+def across(values: np.ndarray) -> np.ndarray:
+    """Rows' values, as finely as a level axis shows them."""
+    return _on_grid(values, _STEPS_ACROSS)
+
+
+def up(values: np.ndarray) -> np.ndarray:
+    """The same for an upright axis."""
+    return _on_grid(values, _STEPS_UP)
+
+
+def _on_grid(values: np.ndarray, steps: int) -> np.ndarray:
+    values = _finite(values)
+    step = float(f"{np.ptp(values) / steps:.2g}") if values.size else 0
+    return np.round(values / step) * step if step else values
+
+
+def _finite(values: Any) -> np.ndarray:
+    return np.clip(np.nan_to_num(np.asarray(values, dtype=float)), -1e100, 1e100)
 
 
 def curve(x: np.ndarray, y: np.ndarray, **style: Any) -> Layer:

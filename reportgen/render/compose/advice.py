@@ -6,7 +6,7 @@ from typing import get_args
 from reportgen.render import numbers
 from reportgen.render.compose.charts import candidate_label, rival_names
 from reportgen.render.compose.checks import answer, check_section, figures, status_of, wording_for
-from reportgen.render.compose.commands import command, for_a_reader
+from reportgen.render.compose.commands import command
 from reportgen.render.compose.context import Context
 from reportgen.render.compose.findings import is_offered, topics
 from reportgen.render.compose.next_step import mended_model
@@ -118,7 +118,7 @@ def _adoption(context: Context, row: Remedy) -> Iterator[Block]:
     audit, wording = context.audit, context.wording
     yield Paragraph(wording.text("remedies.code" if row.code else "remedies.run"))
     options = row.settings.applied_to(audit.options)
-    yield Code(row.code or command(audit, options, context.spelling.interface, for_a_reader(audit.data.source)))
+    yield Code(row.code or command(audit, options, context.spelling.interface))
     if row.rows_regained:
         yield Paragraph(wording.text("remedies.rows-regained", n=row.rows_regained), "note")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reportgen.render.compose.commands import command, for_a_reader
+from reportgen.render.compose.commands import command
 from reportgen.render.compose.context import Context
 from reportgen.render.compose.model import MOST_COEFFICIENTS, coefficient_table
 from reportgen.render.document import Block, Bullets, Code, Paragraph
@@ -38,4 +38,4 @@ def appendix(context: Context) -> Iterator[Block]:
 def _repeating(audit: AuditRecord, interface: Interface) -> str:
     skipped = options_in("Report", "Gate")
     options = {name: value for name, value in audit.options.items() if name not in skipped}
-    return command(audit, options, interface, for_a_reader(audit.data.source))
+    return command(audit, options, interface)

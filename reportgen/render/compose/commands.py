@@ -1,17 +1,17 @@
 """Whole commands, to be run as they are printed."""
 
 from collections.abc import Mapping
-from pathlib import PurePath
 from typing import Any
 
 from reportgen.render.options import Interface, keywords, python_literal
 from reportgen.render.shell import command_line
-from reportgen.results import AuditRecord, Source
+from reportgen.results import AuditRecord
 from reportgen.settings import A_FRAME, command_words, options_in
 
 
-def command(audit: AuditRecord, options: Mapping[str, Any], interface: Interface, data: str) -> str:
+def command(audit: AuditRecord, options: Mapping[str, Any], interface: Interface) -> str:
     """It is a Python call too where the command line can't express the run."""
+    data = audit.data.source.location or audit.data.source.name
     variable = {"dataframe": "frame", "result": "result"}.get(audit.data.source.format)
     has_objects = variable or audit.model.estimator or options.get("test") == A_FRAME
     if interface == "python" or has_objects or "thresholds" in options:
@@ -22,17 +22,6 @@ def command(audit: AuditRecord, options: Mapping[str, Any], interface: Interface
         ]
         return f"reportgen.{'audit_by' if 'by' in options else 'audit'}({', '.join(arguments)})"
     return command_line(["reportgen", "audit", data, *command_words(options)])
-
-
-def as_typed(source: Source) -> str:
-    return source.location or source.name
-
-
-def for_a_reader(source: Source) -> str:
-    """A folder outside the working one may say more about its owner than they want handed in."""
-    typed = as_typed(source)
-    leaves_the_folder = PurePath(typed).anchor or typed.startswith(("~", ".."))
-    return source.name if leaves_the_folder and "://" not in typed else typed
 
 
 def with_this_look(options: Mapping[str, Any], audit: AuditRecord) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reportgen.render.compose.context import Context
 from reportgen.render.compose.tables import MOST_ROWS, Cells, worded_table
 from reportgen.render.document import Block, Bullets, Paragraph
-from reportgen.results import ColumnSummary
+from reportgen.results import ColumnSummary, Note
 
 _MOST_COLUMNS = 30
 _DESCRIBED_ROLES = ("time", "group", "id", "exposure", "weights", "predictions")
@@ -32,7 +32,7 @@ def data_section(context: Context) -> Iterator[Block]:
         )
     )  # fmt: skip
     items = [wording.text(f"data.left-out.{note.code}", **note.params) for note in data.rows_left_out]
-    items += [wording.text(f"reading.{note.code}", **note.params) for note in data.reading]
+    items += [wording.text(_reading_key(context, note), **note.params) for note in data.reading]
     items += [wording.text(f"data.roles.{c.role}", column=c.name) for c in data.columns if c.role in _DESCRIBED_ROLES]
     if segments := [column.name for column in data.columns if column.role == "segment"]:
         items.append(wording.text("data.roles.segment", columns=segments))
@@ -42,6 +42,15 @@ def data_section(context: Context) -> Iterator[Block]:
     yield from worded_table(context, "data.numeric", [_numeric(c) for c in used if c.quantiles], most=most)
     yield from worded_table(context, "data.categorical", [_categorical(context, c) for c in used if c.levels])
     yield from worded_table(context, "data.excluded", _excluded(context))
+
+
+def _reading_key(context: Context, note: Note) -> str:
+    if note.params.get("unquoted"):
+        if context.wording.has(key := f"data.unquoted.{note.code}"):
+            return key
+        if "examples" in note.params and context.wording.quotes(f"reading.{note.code}", "examples"):
+            return "data.unquoted.other-cells"
+    return f"reading.{note.code}"
 
 
 def _numeric(column: ColumnSummary) -> Cells:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from reportgen.render import numbers
 from reportgen.render.compose.charts import candidate_label
-from reportgen.render.compose.commands import command, for_a_reader, with_this_look
+from reportgen.render.compose.commands import command, with_this_look
 from reportgen.render.compose.context import Context
 from reportgen.render.compose.findings import general_topics, topics
 from reportgen.render.compose.tables import Cells, Figures, cells, worded_table
@@ -16,11 +16,11 @@ _MOST_COEFFICIENTS = 20
 _LONGEST_FORMULA = 160
 
 
-def next_command(context: Context, m: Mending, data: str | None = None) -> str:
+def next_command(context: Context, m: Mending) -> str:
     audit = context.audit
     options = with_this_look(m.next_step.settings, audit)
     options |= {"test": audit.options["test"]} if "test" in audit.options else {}
-    return command(audit, options, context.spelling.interface, data or for_a_reader(audit.data.source))
+    return command(audit, options, context.spelling.interface)
 
 
 def promise(context: Context, m: Mending) -> Text:

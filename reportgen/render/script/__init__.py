@@ -8,6 +8,7 @@ from reportgen.render.script.fitting import fitting_values
 from reportgen.render.script.reading import reading_values
 from reportgen.render.theme import BUILTIN_TEMPLATES
 from reportgen.results import AuditRecord
+from reportgen.results.locations import without_machine
 
 _LONGEST_INLINE = 80
 
@@ -16,6 +17,7 @@ def reproduction_script(audit: AuditRecord) -> str:
     """Empty for the user's estimator, which no audit stores."""
     if audit.model.estimator:
         return ""
+    audit = without_machine(audit)
     return family_template("predictions" if audit.model.predictions else audit.model.family).render(
         reading_values(audit) | fitting_values(audit)
     )

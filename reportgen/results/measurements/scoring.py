@@ -5,7 +5,7 @@ from dataclasses import field
 from typing import Literal
 
 from reportgen.results.measurements.prediction import CalibrationGroup, ConfusionRow
-from reportgen.results.record import Measurement, Number, OptionalNumber, Record, Row
+from reportgen.results.record import Measurement, Number, OptionalNumber, Record, Row, RowName
 from reportgen.thresholds import Thresholds
 
 ScoredRows = Literal["folds", "holdout", "test", "given"]
@@ -92,6 +92,7 @@ class ErrorSegment(Row):
     """The rows at one level of a column, or in one range of it."""
 
     column: str
+    like_row: RowName | None = None  # in place of the next three, for a column that the model doesn't use
     label: str | None = None
     low: float | None = None
     high: float | None = None
