@@ -57,7 +57,8 @@ class Audit(AuditRecord):
         """Its files are looked for now, since the working folder may change before it is saved."""
         source = record.data.source
         inputs = (input_file(source.location, source.sha256), input_file(record.options.get("test")))
-        return cls(**{"inputs": inputs} | {each.name: getattr(record, each.name) for each in fields(record)})
+        values: dict[str, Any] = {each.name: getattr(record, each.name) for each in fields(record)}
+        return cls(**{"inputs": inputs, **values})
 
     def check_outputs(self, paths: Iterable[Path], alone: bool = False) -> None:
         """Refuse paths at which a report, or unless it is `alone` a segment's, would replace an input or another."""
