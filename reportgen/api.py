@@ -208,6 +208,7 @@ def audit(
     weights: str | None = None,
     positive: str | float | None = None,
     errors: Errors = "classic",
+    private: bool = False,
     time: str | None = None,
     group: str | None = None,
     by: str | None = None,
@@ -257,6 +258,7 @@ def audit(
         weights: For a linear model, the column of each row's precision: its variance is in proportion to 1 / weight.
         positive: The event of a two-valued target. By default, the last level.
         errors: The standard errors. "cluster" needs `group`, and "hac" needs `time`.
+        private: Show no row, cell, extreme or query, and pool levels under ten rows, so that outputs can be shared.
         time: The column that puts rows in time order.
         group: The column that marks related rows.
         by: Refused here, since it gives several audits: call `audit_by`.
@@ -325,7 +327,17 @@ class Call:
     def of(cls, data: object, settings: Settings) -> Self:
         from reportgen.data.reading import read_table
 
-        return cls(read_table(data, settings), settings)
+        return cls.on(read_table(data, settings), settings)
+
+    @classmethod
+    def on(cls, table: "Table", settings: Settings) -> Self:
+        """A private audit's rare segments are pooled here, before anything splits the table."""
+        if settings.private and settings.by:
+            from reportgen.model.pooling import pooled
+
+            column = table.column(settings.by)
+            table = replace(table, columns=table.columns | {column.name: pooled(column)})
+        return cls(table, settings)
 
 
 def read_call(data: object, keywords: Mapping[str, Any]) -> Call:
@@ -347,7 +359,7 @@ def read_call(data: object, keywords: Mapping[str, Any]) -> Call:
         if given.get("test") and result.lost_formula:
             raise ReportgenError("result-test-needs-formula")
         own = {name: value for name, value in result.options.items() if name != "formula" or "target" not in given}
-        call = Call(result.table, Settings.parse(own | given))
+        call = Call.on(result.table, Settings.parse(own | given))
     else:
         call = Call.of(data, Settings.parse(options))
     return replace(call, test=test, model=None if estimator is None else user_model(estimator, data, call.table))

@@ -19,12 +19,14 @@ from reportgen.data.table import Table
 from reportgen.global_state import quiet_libraries, single_threaded_blas
 from reportgen.model.design import Design
 from reportgen.model.estimator import UserModel
+from reportgen.model.pooling import require_enough_rows
 from reportgen.model.prepare import Inputs, prepare
 from reportgen.model.prepare_outside import prepare_estimator, prepare_predictions
 from reportgen.model.spec.stored import summarise_spec
 from reportgen.model.structure import Roles
 from reportgen.results import SCHEMA_VERSION, AuditRecord, CheckResult, Finding, ModelSummary, measured
 from reportgen.results.measurements.advice import Mending
+from reportgen.results.private.withholding import withheld
 from reportgen.results.storage import as_plain
 from reportgen.settings import Settings
 from reportgen.study import Study
@@ -46,12 +48,14 @@ def examine(
     # whole blocks and folds, which BLAS's own threads would only contend with.
     with quiet_libraries(), np.errstate(all="ignore"), single_threaded_blas():
         design, roles, inputs = _prepared(table, settings, test, user_model, predictors)
+        if settings.private:
+            require_enough_rows(design)
         study = Study(design, settings, roles, inputs, inputs.estimator)
         model = _described(study, user_model)
         checks, findings = _review(study, lambda name, result: observer(name, result, model) if observer else None)
         fitted = study.model.summary() if checks["fit"].status == "ran" else model
     verdicts, causes = give_verdicts(findings, checks, settings.thresholds)
-    return AuditRecord(
+    record = AuditRecord(
         schema_version=SCHEMA_VERSION,
         created=datetime.now().astimezone().isoformat(timespec="seconds"),
         versions=_versions(),
@@ -65,6 +69,7 @@ def examine(
         checks=checks,
         next_step=mending.next_step if (mending := measured(checks, Mending)) else None,
     )
+    return withheld(record) if settings.private else record
 
 
 def _prepared(

@@ -38,6 +38,9 @@ class Settings:
     weights: str | None = _option("Model", "For a linear model: each row's precision, as 1 / variance.", "COLUMN")
     positive: str | None = _option("Model", "The event of a two-valued target. Default: the last level.", "LEVEL")
     errors: Errors = _option("Model", "Standard errors; cluster needs --group and hac needs --time.", default="classic")
+    private: bool = _option(
+        "Model", "Outputs that show no row, cell, extreme or query. Levels under ten rows are pooled.", None, False
+    )
 
     time: str | None = _option("Row structure", "The column that puts rows in time order.", "COLUMN")
     group: str | None = _option("Row structure", "The column that marks related rows.", "COLUMN")

@@ -67,7 +67,8 @@ def _audit_and_write(
 
             def observe(check: str, result: "CheckResult", model: "ModelSummary") -> None:
                 step(wording.line("progress.checking"))
-                for figure in early_figures(check, result, model, wording) if renderer.needs_document else ():
+                is_final = renderer.needs_document and not settings.private  # private figures are made at the end
+                for figure in early_figures(check, result, model, wording) if is_final else ():
                     renderer.draw_early(figure, templates)
 
             result = Call.of(data, settings).examine(observe)

@@ -15,6 +15,7 @@ from reportgen.model.design import Design
 from reportgen.model.differences import Changes, change_notes, named_changes, with_changes
 from reportgen.model.estimator import Estimator
 from reportgen.model.evident import finer_time, sorts_by_time, with_evident_structure
+from reportgen.model.pooling import with_pooled_levels
 from reportgen.model.response import Response
 from reportgen.model.rows import blank_as_level, usable_rows
 from reportgen.model.set_aside import set_aside
@@ -28,6 +29,7 @@ from reportgen.model.summaries import summarise_data
 from reportgen.results import DataSummary, Note
 from reportgen.results.data import Role
 from reportgen.results.measurements.scoring import PredictionForm
+from reportgen.results.private import POOLED
 from reportgen.settings import Settings
 
 FEWEST_ROWS = 3
@@ -79,6 +81,10 @@ def prepare(
     formula, reasons = choose_formula(table, text, settings, structural, forced, predictors)
     reasons |= dict.fromkeys(differenced, Note("differenced"))
     used, left_out = complete_rows(table, formula, settings.blanks_are_levels, roles, named)
+    if settings.private:
+        used, lost = with_pooled_levels(used, formula)
+        reasons |= dict.fromkeys(lost, Note("pooled"))
+        formula = _with_terms(formula.without(set(lost)), reasons)
     roles = with_evident_structure(roles, used, formula)
 
     target = choose_target(formula.target, used, settings, exposure)
@@ -177,9 +183,13 @@ def choose_formula(
         raise ReportgenError("no-model-given")
     if clash := dropped.intersection(formula.target.columns):
         raise ReportgenError("target-dropped", name=clash.pop())
+    return _with_terms(formula, reasons), reasons
+
+
+def _with_terms(formula: Formula, reasons: dict[str, Note]) -> Formula:
     if not formula.terms:
         raise ReportgenError("no-predictor-left", target=formula.target.name, detail=set_aside(reasons))
-    return formula, reasons
+    return formula
 
 
 def _require_smaller(reduced: Formula, full: Formula) -> None:
@@ -228,5 +238,6 @@ def with_outcomes(table: Table, spec: ModelSpec) -> Table:
 
 def in_same_segments(table: Table, like: Table, by: str) -> Table:
     own, theirs = (blank_as_level(each.column(by).as_categorical()) for each in (table, like))
-    wanted = np.isin(own.levels, [theirs.levels[code] for code in np.unique(theirs.values)])
+    segments = [level if level in theirs.levels else POOLED for level in own.levels]
+    wanted = np.isin(segments, [theirs.levels[code] for code in np.unique(theirs.values)])
     return table.take(np.flatnonzero(wanted[own.values]))

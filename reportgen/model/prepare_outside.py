@@ -14,6 +14,7 @@ from reportgen.errors import ReportgenError, first_few
 from reportgen.model.design import Design
 from reportgen.model.estimator import Estimator, UserModel
 from reportgen.model.evident import first_period, with_evident_structure
+from reportgen.model.pooling import with_pooled_levels
 from reportgen.model.prepare import (
     Inputs,
     TestTable,
@@ -22,7 +23,7 @@ from reportgen.model.prepare import (
     in_same_segments,
     with_roles,
 )
-from reportgen.model.rows import usable_rows
+from reportgen.model.rows import blank_as_level, usable_rows
 from reportgen.model.spec.coding import Coding, NumericCoding, learn_coding
 from reportgen.model.spec.target import Target, choose_target
 from reportgen.model.spec.terms import Factor, Formula
@@ -119,8 +120,12 @@ def prepare_estimator(
     if model.picks_columns and len(ignored := estimator.ignored()) < len(given):
         reasons |= dict.fromkeys(ignored, Note("not-in-estimator"))
         given = [name for name in given if name not in ignored]
-    design = _rival_design(used, given, plain, reasons, target)
-    test_table, test_x = _test_rows(test, model, design, estimator, given, settings) if settings.test else (None, None)
+    # The estimator is the user's own, and none of its levels is shown. The rival's are.
+    shown, lost = with_pooled_levels(used, plain) if settings.private else (used, [])
+    design = _rival_design(shown, [name for name in given if name not in lost], plain, reasons, target)
+    test_table, test_x = (
+        _test_rows(test, model, design, used, estimator, given, settings) if settings.test else (None, None)
+    )
     estimator = replace(estimator, labels={name: estimator.labels[name] for name in given}, test_x=test_x)
 
     reasons |= {n: Note("not-in-estimator") for n in plain.predictors if n not in given}
@@ -210,7 +215,13 @@ def _rival_design(table: Table, given: list[str], plain: Formula, reasons: dict[
 
 
 def _test_rows(
-    frame: object, model: UserModel, design: Design, estimator: Estimator, used: list[str], settings: Settings
+    frame: object,
+    model: UserModel,
+    design: Design,
+    fitted: Table,
+    estimator: Estimator,
+    used: list[str],
+    settings: Settings,
 ) -> tuple[TestTable, pd.DataFrame]:
     """`used` are the columns that bear on the estimator's predictions. The test table may lack any other."""
     spec = design.spec
@@ -228,7 +239,9 @@ def _test_rows(
         complete = usable_rows(whole, needed, blanks_are_levels=False)[0]
         complete = complete.take(np.flatnonzero(~np.isnan(spec.target.values(complete))))
         # A Pipeline has its own rule for a new level. The columns of 0 and 1 that reportgen makes have none.
-        encoded = [spec.codings[Factor.of(n)] for n in _labels_to_encode(model, design.table, used) if n in spec.kinds]
+        names = [name for name in _labels_to_encode(model, fitted, used) if name in spec.kinds]
+        fitted = replace(fitted, columns={name: blank_as_level(fitted.columns[name]) for name in names})
+        encoded = [learn_coding(Factor.of(name), fitted) for name in names]
         test = TestTable.of(complete, len(whole), spec, encoded)
         x = _frame_of(theirs, test.table, used, settings).set_axis([estimator.labels[name] for name in used], axis=1)
         unused = estimator.x.drop(columns=x.columns).iloc[np.zeros(len(x), dtype=int)]

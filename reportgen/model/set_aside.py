@@ -18,6 +18,7 @@ _REASONS = {
     "free-text": Phrase("aside-free-text"),
     "code": Phrase("aside-code"),
     "many-levels": Phrase("aside-many-levels"),
+    "pooled": Phrase("aside-pooled"),
     "too-many-blanks": Phrase("aside-too-many-blanks"),
 }
 

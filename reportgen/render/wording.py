@@ -146,7 +146,8 @@ class Wording:
         values = self._shared | values
         if name := values.get("family_name"):
             values["family"] = _FamilyWords(self._catalogue, name, values)
-        return self._catalogue.fill(key, values)
+        is_replaced = values.get("private") and self.has(f"private.{key}")
+        return self._catalogue.fill(f"private.{key}" if is_replaced else key, values)
 
     def text(self, key: str, /, **values: Any) -> Text:
         return spans(self.phrase(key, **values))

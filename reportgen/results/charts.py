@@ -7,7 +7,7 @@ from typing_extensions import TypedDict  # pydantic can't check typing's before 
 
 Tone = Literal["main", "second", "third", "muted", "alert"]
 Scale = Literal["linear", "log", "integer"]
-LayerKind = Literal["points", "line", "band", "columns", "bars", "intervals", "hline", "vline", "heatmap"]
+LayerKind = Literal["points", "line", "band", "columns", "bars", "intervals", "hline", "vline", "heatmap", "density"]
 
 
 class ChartParams(TypedDict, total=False):
@@ -36,6 +36,7 @@ class Layer:
     bars       x (lengths), y (positions in the panel's `rows`): level bars
     intervals  x, low, high, y (positions in the panel's `rows`): a dot with a level whisker
     hline      y: dashed guides;  vline: the same for x
+    density    x (centres), `width`, low, high: cells, shaded by their `counts`
     heatmap    x holds a square matrix of values from -1 to 1, row after row, named by the panel's `rows`
     """
 
@@ -48,6 +49,8 @@ class Layer:
     tone: Tone = "main"
     marked: bool = False
     legend: str = ""  # a catalogue key in an audit, its wording in a document
+    width: float = 0
+    counts: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,7 @@ class SharedTrend(Facts):
 
 
 class Pile(Facts):
-    value: float
+    value: Number
     count: int
     share: float
 
@@ -144,8 +144,8 @@ class Pile(Facts):
 class Misfit(Facts):
     """Of a target that is no measurement. The sentences tell each harm that is not None."""
 
-    lowest: float
-    highest: float
+    lowest: Number
+    highest: Number
     impossible_share: float | None = None
     end_share: float | None = None
     spread_ratio: float | None = None

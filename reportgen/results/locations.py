@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
@@ -44,16 +44,28 @@ def without_machine(audit: A) -> A:
         name: replace(check, reason=_without_folders(check.reason)) if check.reason else check
         for name, check in audit.checks.items()
     }
+    audit = replace(audit, data=replace(audit.data, source=source), checks=checks)
+    return with_options(audit, dict.fromkeys(_PATH_OPTIONS, shareable))
+
+
+def with_options(audit: A, changes: Mapping[str, Callable[[str], str]]) -> A:
+    """With some options' values rewritten, wherever the audit holds them."""
+    by_flag = {f"--{name}": change for name, change in changes.items()}
+
+    def options(values: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: changes[name](value) if name in changes else value for name, value in values.items()}
+
+    def step(old: NextStep) -> NextStep:
+        pairs = zip(["", *old.options], old.options, strict=False)
+        words = [by_flag[before](word) if before in by_flag else word for before, word in pairs]
+        return replace(old, options=words, settings=options(old.settings))
+
+    checks = dict(audit.checks)
     if mending := audit.measured(Mending):
-        mending = replace(mending, next_step=_shareable_step(mending.next_step))
+        mending = replace(mending, next_step=step(mending.next_step))
         checks[Mending.check] = replace(checks[Mending.check], measurement=mending)
-    return replace(
-        audit,
-        options=_shareable_options(audit.options),
-        data=replace(audit.data, source=source),
-        checks=checks,
-        next_step=audit.next_step and _shareable_step(audit.next_step),
-    )
+    next_step = audit.next_step and step(audit.next_step)
+    return replace(audit, options=options(audit.options), checks=checks, next_step=next_step)
 
 
 def _name(path: str) -> str:
@@ -75,17 +87,6 @@ def _within_folder(typed: str) -> str:
         return path.name if is_too_high else path.relative_to(folder.resolve()).as_posix()
     except (OSError, RuntimeError, ValueError):
         return spelt.name
-
-
-def _shareable_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: shareable(value) if name in _PATH_OPTIONS else value for name, value in options.items()}
-
-
-def _shareable_step(step: NextStep) -> NextStep:
-    flags = [f"--{name}" for name in _PATH_OPTIONS]
-    pairs = zip(["", *step.options], step.options, strict=False)
-    words = [shareable(word) if before in flags else word for before, word in pairs]
-    return replace(step, options=words, settings=_shareable_options(step.settings))
 
 
 def _without_folders(reason: Note) -> Note:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from reportgen.errors import Phrase, ReportgenError
 from reportgen.results.audit import SCHEMA_VERSION, AuditRecord, CheckResult
 from reportgen.results.charts import Layer
-from reportgen.results.locations import without_machine
 from reportgen.results.measurements import MEASUREMENTS
 from reportgen.results.migrations import migrated
+from reportgen.results.private.withholding import for_output
 from reportgen.results.record import Record
 from reportgen.results.registry import FINDINGS, QUESTIONS
 from reportgen.validation import objection
@@ -39,7 +39,7 @@ def as_plain(value: Any) -> Any:
 
 
 def to_json(record: AuditRecord) -> str:
-    shared = without_machine(record)
+    shared = for_output(record)
     stored = {field.name: _encoded(getattr(shared, field.name)) for field in fields(AuditRecord)}
     return json.dumps(stored, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
 

@@ -61,6 +61,8 @@ def reproduce(tmp_path, monkeypatch, capsys):
     """Runs an audit's script, which exits if a number differs, and gives its table. In-process, to import only once."""
 
     def run(audit, *arguments):
+        if (data := Path(audit.data.source.location or "")).is_absolute():
+            monkeypatch.chdir(data.parent)  # the script knows only the file's name
         (tmp_path / "audit.json").write_text(to_json(audit), encoding="utf-8")
         (tmp_path / "reproduce.py").write_text(reproduction_script(audit), encoding="utf-8")
         monkeypatch.setattr(sys, "argv", ["reproduce.py", *map(str, arguments)])

@@ -9,6 +9,7 @@ from reportgen.data.table import Column, Table
 from reportgen.errors import Phrase, ReportgenError
 from reportgen.model.spec.expressions import centred_columns, evaluate
 from reportgen.model.spec.terms import Factor
+from reportgen.results.private import POOLED
 
 # A named column of the model matrix, computed on demand so that only one is in memory at a time.
 LazyColumn = tuple[str, Callable[[], np.ndarray]]
@@ -65,10 +66,11 @@ class CategoryCoding:
     levels: tuple[str, ...]
 
     def codes(self, table: Table) -> np.ndarray:
-        """Each row's position among the levels; -1 for a level that the coding has not seen."""
+        """Each row's position among the levels; -1 for one that the coding has not seen, unless it has a pool."""
         column = table.columns[self.factor.columns[0]].as_categorical()
         position = {level: index for index, level in enumerate(self.levels)}
-        return np.array([*(position.get(level, -1) for level in column.levels), -1], dtype=np.int32)[column.values]
+        unseen = position.get(POOLED, -1)
+        return np.array([*(position.get(level, unseen) for level in column.levels), -1], dtype=np.int32)[column.values]
 
     def columns(self, table: Table, every_level: bool) -> list[LazyColumn]:
         codes = self.codes(table)
@@ -115,9 +117,14 @@ class PolynomialCoding:
 Coding = NumericCoding | CategoryCoding | PolynomialCoding
 
 
+def is_category(factor: Factor, table: Table) -> bool:
+    is_labelled = table.columns[factor.columns[0]].kind in ("categorical", "text")
+    return factor.form == "category" or (factor.form == "plain" and is_labelled)
+
+
 def learn_coding(factor: Factor, table: Table) -> Coding:
     column = table.columns[factor.columns[0]]
-    if factor.form == "category" or (factor.form == "plain" and column.kind in ("categorical", "text")):
+    if is_category(factor, table):
         column = column.as_categorical()
         return CategoryCoding(factor, tuple(column.levels[code] for code in np.flatnonzero(np.bincount(column.values))))
     if factor.form != "poly":

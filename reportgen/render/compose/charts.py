@@ -8,6 +8,7 @@ from reportgen.render.document import Figure
 from reportgen.render.wording import Wording, joined
 from reportgen.results import CheckResult, ModelSummary, Panel
 from reportgen.results.measurements.advice import Remedies, Remedy, Step
+from reportgen.results.private.charts import FEWEST_IN_A_CELL
 
 
 def candidate_label(wording: Wording, row: Remedy | Step) -> str:
@@ -50,6 +51,8 @@ def worded_figures(check: str, result: CheckResult, wording: Wording, rows_used:
         notes = [wording.phrase(f"{key}.caption", **params)] if wording.has(f"{key}.caption") else []
         if params.get("shown", rows_used) < rows_used:
             notes.append(wording.phrase("report.sampled-points", shown=params["shown"], total=rows_used))
+        if any(layer.kind == "density" for panel in chart.panels for layer in panel.layers):
+            notes.append(wording.phrase("report.density", fewest=FEWEST_IN_A_CELL))
         caption = joined([*sentences.values(), *notes])
         panels = [_worded(panel, result, wording) for panel in chart.panels]
         yield Figure(

@@ -50,6 +50,7 @@ class Context:
         alpha, spelling = audit.options.get("alpha", Settings.alpha), OptionSpelling(interface, audit.options)
         wording = about_model(Wording(audit.options.get("lang", Settings.lang)), audit.model).sharing(
             alpha=alpha,
+            private=audit.options.get("private", False),
             level=1 - alpha,
             errors=audit.options.get("errors", Settings.errors),
             limits=audit.thresholds,

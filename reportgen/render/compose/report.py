@@ -14,16 +14,16 @@ from reportgen.render.compose.segments import named_for_segment, overview
 from reportgen.render.document import Block, Document, Paragraph
 from reportgen.render.options import Interface
 from reportgen.results import AuditRecord
-from reportgen.results.locations import without_machine
 from reportgen.results.measurements.scoring import Scoring
 from reportgen.results.measurements.segments import Segments
+from reportgen.results.private.withholding import for_output
 from reportgen.settings import Settings
 
 _OF_PREDICTIONS = ("scoring", "classification")
 
 
 def compose(audit: AuditRecord, interface: Interface = "command") -> Document:
-    audit = without_machine(audit)
+    audit = for_output(audit)
     context, options = Context.of(audit, interface), audit.options
     wording, (year, month, day) = context.wording, map(int, audit.created[:10].split("-"))
     date = options.get("date") or wording.line("report.date", year=year, month=month, day=day)

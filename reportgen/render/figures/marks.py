@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba
 
 from reportgen.render.theme import Theme
 from reportgen.results import Layer
@@ -76,6 +77,14 @@ def _columns(axes: Axes, layer: Layer, colour: str) -> Artist:
     return axes.add_collection(columns, autolim=False)
 
 
+def _density(axes: Axes, layer: Layer, colour: str) -> Artist:
+    half, most = layer.width / 2, max(layer.counts, default=1)
+    boxes = [_box(x - half, x + half, low, high) for x, low, high in zip(layer.x, layer.low, layer.high, strict=True)]
+    shades = [to_rgba(colour, 0.08 + 0.62 * count / most) for count in layer.counts]
+    cells = PolyCollection(boxes, facecolors=shades, edgecolor="white", linewidth=0.4, zorder=2)
+    return axes.add_collection(cells, autolim=False)
+
+
 def _bars(axes: Axes, layer: Layer, colour: str) -> Artist:
     # An infinite bar runs to the edge, and on a log axis every bar starts there.
     low, high = axes.get_xlim()
@@ -109,6 +118,7 @@ _MARKS: dict[str, Callable[[Axes, Layer, str], Artist]] = {
     "line": _line,
     "band": _band,
     "columns": _columns,
+    "density": _density,
     "bars": _bars,
     "intervals": _intervals,
     "hline": _guides,

@@ -145,6 +145,8 @@ def _x_range(panel: Panel, width: float) -> tuple[float, float]:
         values += layer.x
         if layer.kind == "intervals":
             values += layer.low + layer.high
+        elif layer.kind == "density":
+            values += [x + side * layer.width / 2 for x in layer.x for side in (-1, 1)]
         elif layer.kind == "columns" and layer.x:
             values += [layer.x[0] - column_width(layer) / 2, layer.x[-1] + column_width(layer) / 2]
     log = panel.x_scale == "log"

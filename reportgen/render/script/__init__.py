@@ -8,16 +8,16 @@ from reportgen.render.script.fitting import fitting_values
 from reportgen.render.script.reading import reading_values
 from reportgen.render.theme import BUILTIN_TEMPLATES
 from reportgen.results import AuditRecord
-from reportgen.results.locations import without_machine
+from reportgen.results.private.withholding import for_output, is_private
 
 _LONGEST_INLINE = 80
 
 
 def reproduction_script(audit: AuditRecord) -> str:
-    """Empty for the user's estimator, which no audit stores."""
-    if audit.model.estimator:
+    """Empty for the user's estimator, which no audit stores, and for a private audit, which goes without its data."""
+    if audit.model.estimator or is_private(audit):
         return ""
-    audit = without_machine(audit)
+    audit = for_output(audit)
     return family_template("predictions" if audit.model.predictions else audit.model.family).render(
         reading_values(audit) | fitting_values(audit)
     )

@@ -69,10 +69,10 @@ class TargetRange(Measurement):
 
     kind: TargetKind
     rows: int
-    lowest: float
-    highest: float
+    lowest: Number
+    highest: Number
     # The end of the range whose ties stand out more, and the ties of the commonest value near it.
-    pile_value: float
+    pile_value: Number
     pile_rows: int
     pile_neighbour_rows: int
     # For a target that is no measurement.
