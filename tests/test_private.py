@@ -13,7 +13,8 @@ from sklearn.ensemble import RandomForestRegressor
 import reportgen
 from reportgen.errors import ReportgenError
 from reportgen.render.wording import catalogue
-from tests.tables import binary, linear, prose
+from tests.render.test_catalogues import variables
+from tests.tables import binary, counts, linear, prose
 from tests.written import EVERY_FORMAT, found_in
 
 ROWS = 400
@@ -137,3 +138,21 @@ def test_what_cannot_be_pooled_is_refused():
 def test_each_private_sentence_replaces_another():
     keys = catalogue("en").sentences.keys()
     assert {key.removeprefix("private.") for key in keys if key.startswith("private.")} - keys == set()
+
+
+def test_each_note_that_names_rows_or_quotes_them_has_a_wording_that_does_not():
+    sentences = catalogue("en").sentences
+    for code in (key.removeprefix("reading.") for key in sentences if key.startswith("reading.")):
+        keys = (f"private.data.unquoted.{code}", f"data.unquoted.{code}", f"private.reading.{code}", f"reading.{code}")
+        used = variables(next(sentences[key] for key in keys if key in sentences))
+        assert code == "segment" or not used & {"rows", "text"}, code  # a segment's `rows` is a count
+
+
+@pytest.mark.parametrize(
+    ("frame", "options"), [(binary(), {"target": "won"}), (counts(rate=0.3), {"target": "n", "exposure": "t"})]
+)
+def test_every_family_has_a_private_report(frame, options):
+    audit = reportgen.audit(frame, private=True, **options)
+    assert "This report is private" in audit.to_bytes("html").decode()
+    dotted = [layer for _, layer in layers(json.loads(audit.to_bytes("json"))) if layer["kind"] == "points"]
+    assert max(len(layer["x"]) for layer in dotted) < len(frame) / 4
