@@ -137,6 +137,10 @@ class Wording:
     def has(self, key: str) -> bool:
         return key in self._catalogue.sentences
 
+    def quotes(self, key: str, value: str) -> bool:
+        """Whether a sentence puts in a certain value."""
+        return bool(re.search(rf"{{{{ *{value}\b", self._catalogue.sentences[key]))
+
     def keys_under(self, prefix: str) -> list[str]:
         """The names directly under a key, in the catalogue's order."""
         under = (key.removeprefix(f"{prefix}.") for key in self._catalogue.sentences if key.startswith(f"{prefix}."))
@@ -147,7 +151,8 @@ class Wording:
         values = self._shared | values
         if name := values.get("family_name"):
             values["family"] = _FamilyWords(self._catalogue, name, values)
-        return self._catalogue.fill(key, values)
+        is_replaced = values.get("private") and self.has(f"private.{key}")
+        return self._catalogue.fill(f"private.{key}" if is_replaced else key, values)
 
     def text(self, key: str, /, **values: Any) -> Text:
         return spans(self.phrase(key, **values))
