@@ -13,6 +13,7 @@ from reportgen.data.database_url import VARIABLE, DatabaseUrl
 from reportgen.data.files import Content
 from reportgen.data.limits import check_shape
 from reportgen.data.raw import RawTable, from_objects, numbered
+from reportgen.data.sql_text import checked, with_strict_names
 from reportgen.errors import Phrase, ReportgenError
 from reportgen.results import Source
 from reportgen.settings import Settings
@@ -21,7 +22,6 @@ FETCHED_ROWS = 20_000
 
 _SCHEME = re.compile(r"[A-Za-z][\w+]+://")
 _SQLITE = re.compile(r"sqlite(?:\+pysqlite)?:///([^?]*).*")
-_NOT_CODE = re.compile(r"--[^\n]*|/\*.*?\*/|'[^']*'|\"[^\"]*\"|`[^`]*`", re.DOTALL)
 
 
 def is_url(location: str) -> bool:
@@ -66,21 +66,19 @@ def _failure(source: Source, detail: str) -> ReportgenError:
     return ReportgenError("query-failed", name=source.name, detail=detail.strip().partition("\n")[0].rstrip("."))
 
 
-def _checked(query: str) -> str:
-    code = _NOT_CODE.sub(" ", query).strip().rstrip("; \n")
-    if not re.match(r"(?i)[\s(]*(select|with|values|table)\b", code) or ";" in code:
-        raise ReportgenError("query-not-select")
-    return query
-
-
 def _query_sqlite(path: Path, query: str | None, source: Source) -> RawTable:
     import sqlite3
 
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
-            cursor = connection.execute(_checked(query) if query else _whole_table(connection, source.name))
+            statement = checked(query, "sqlite") if query else _whole_table(connection, source.name)
+            connection.execute(f"EXPLAIN {with_strict_names(statement)}")  # compiled, and not run
+            cursor = connection.execute(statement)
             return _fetched([column[0] for column in cursor.description], cursor, source)
     except sqlite3.Error as error:
+        unknown = str(error).removeprefix("no such column: ")
+        if f'"{unknown}"' in (query or ""):
+            raise ReportgenError("quoted-column-unknown", name=source.name, column=unknown) from None
         raise _failure(source, str(error)) from None
 
 
@@ -98,7 +96,7 @@ def _whole_table(connection: Any, name: str) -> str:
 def _query_server(url: DatabaseUrl, query: str | None, source: Source) -> RawTable:
     if not query:
         raise ReportgenError("query-needed")
-    statement = _checked(query)
+    statement = checked(query, dialect=re.split("[+:]", url.expanded)[0])
     try:
         import sqlalchemy
     except ImportError:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import pyarrow as pa
@@ -14,23 +14,21 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from reportgen.data.columns import spelling_matters
-from reportgen.data.field_limit import long_fields, sole_sniffer
+from reportgen.data.delimiters import find_delimiter, named_delimiter
+from reportgen.data.field_limit import long_fields
 from reportgen.data.files import Content, as_utf8
 from reportgen.data.header import HEAD_ROWS, Header, Row, find_header
 from reportgen.data.ledger import Ledger
 from reportgen.data.limits import check_shape
-from reportgen.data.numbers import take_apart
+from reportgen.data.numbers import proved_mark, take_apart
 from reportgen.data.raw import RawColumn, RawTable, holds_any, numbered
 from reportgen.data.table import tidy_text
 from reportgen.errors import Phrase, ReportgenError
 from reportgen.settings import Settings
 
-DELIMITERS = ",;\t|"
-SNIFFED_LINES = 40
 HEAD_CHARACTERS = 400_000
 BATCH_CELLS = 1_000_000
 
-_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]*', re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _NULL_VALUES = ["", "NA"]
@@ -46,6 +44,8 @@ class _File:
 
     def rows(self, lines: Iterable[str], strict: bool = False) -> Any:
         """A csv reader, which takes no notice of spaces around a line or before a field."""
+        if self.delimiter == " ":
+            lines = (line.replace("\t", " ") for line in lines)
         trimmed = (line.rstrip("\r\n").strip(" ") + "\n" for line in lines)
         return csv.reader(trimmed, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
 
@@ -77,8 +77,9 @@ def _read(content: Content, settings: Settings) -> RawTable:
     ledger = Ledger()
     lines = _first_lines(content, settings.header_row or 0)
     hint = _SEP_LINE.fullmatch(lines[0]) if lines else None
-    file = _File(content, _delimiter(settings.delimiter or (hint[1] if hint else None), lines), lines)
-    head = list(file.rows(lines))
+    given = settings.delimiter or (hint[1] if hint else None)
+    file = _File(content, named_delimiter(given) if given else find_delimiter(lines), lines)
+    head = list(islice(file.rows(lines), (settings.header_row or 0) + HEAD_ROWS))
     if hint:
         head[0] = []
     check_shape(0, max(map(len, head), default=0))
@@ -101,40 +102,19 @@ def _read(content: Content, settings: Settings) -> RawTable:
 
 
 def _first_lines(content: Content, header_row: int) -> list[str]:
-    lines, size = [], 0
+    """The lines of the first rows. A quoted cell, such as a survey's question, may run over many."""
+    lines, size, quotes, rows = [], 0, 0, 0
     with _File(content, ",", []).lines() as stream:
-        for line in islice(stream, header_row + HEAD_ROWS):
+        for line in stream:
             lines.append(line)
-            size += len(line)
-            if size > HEAD_CHARACTERS and len(lines) > header_row + 15:
+            size, quotes = size + len(line), quotes + line.count('"')
+            rows += quotes % 2 == 0
+            if rows == header_row + HEAD_ROWS or (size > HEAD_CHARACTERS and len(lines) > header_row + 15):
                 break
     start = "".join(lines)[:10_000]
     if len(_CONTROL.findall(start)) > max(2, len(start) // 20):
         raise ReportgenError("binary-file", name=content.source.name)
     return lines
-
-
-def _delimiter(given: str | None, lines: list[str]) -> str:
-    if given:
-        delimiter = _DELIMITER_NAMES.get(given.lower(), given)
-        if len(delimiter) != 1 or delimiter in '"\r\n':
-            raise ReportgenError("delimiter-invalid", given=given)
-        return delimiter
-    sample = "".join(line[:2_000].rstrip("\r\n") + "\n" for line in lines[:SNIFFED_LINES]).replace("\0", "")
-    candidates = [delimiter for delimiter in DELIMITERS if delimiter in sample]
-    if len(candidates) < 2:  # with nothing to choose between, spare the sniffer's slow import
-        return candidates[0] if candidates else ","
-    with sole_sniffer() as sniffer:
-        dialect = sniffer.sniff(sample, delimiters=candidates)
-    # Under "mass, kg;height, cm" with decimal commas, both marks split every line evenly.
-    even = {
-        mark
-        for mark in candidates
-        if len(widths := {len(row) for row in csv.reader(sample.splitlines(), delimiter=mark)}) == 1 and widths != {1}
-    }
-    if dialect is None or not dialect.delimiter or (dialect.delimiter == "," and even - {","}):
-        raise ReportgenError("delimiter-unclear", candidates=candidates)
-    return dialect.delimiter
 
 
 def _fitted_names(file: _File, header: Header, body: list[Row]) -> tuple[list[str], int]:
@@ -148,12 +128,29 @@ def _fitted_names(file: _File, header: Header, body: list[Row]) -> tuple[list[st
     if any(name.strip() for name in names[width:]):
         return names, len(names)
     if any(text.strip() for row in body if len(row) == width for text in row[len(names) :]):
-        firsts = [row[0] for row in body]
-        quoted = file.first_lines[-1].startswith('"') or not any(map(take_apart, firsts))
-        if width == len(names) + 1 and quoted and len(set(firsts)) == len(firsts):
+        if width == len(names) + 1 and _has_row_names(file, header, [row for row in body if len(row) == width]):
             return ["", *names], width
         return names, len(names)
     return (names + [""] * width)[:width], width
+
+
+def _has_row_names(file: _File, header: Header, body: list[Row]) -> bool:
+    """Whether the field that the header lacks is the first, as R writes it, and not half of a number like 2,5."""
+    firsts = [row[0].strip() for row in body]
+    if len(set(firsts)) < len(firsts):
+        return False
+    if file.first_lines[-1].startswith('"') or not any(map(take_apart, firsts)):
+        return True
+    if not all(map(str.isdecimal, firsts)):
+        return False
+    mark = "." if proved_mark(take_apart(text) for row in body for text in row) == "." else ","
+    for left, right in pairwise(zip(*body, strict=True)) if file.delimiter == "," else ():
+        rejoined = (take_apart(f"{a},{b}") for a, b in zip(left, right, strict=True))
+        if all(number and mark in number.marks for number in rejoined):
+            name, fields, advice = file.content.source.name, len(body[0]), Phrase("row-names-or-commas")
+            row = header.skipped + 1
+            raise ReportgenError("ragged-line", row=row, name=name, fields=fields, width=fields - 1, advice=advice)
+    return True
 
 
 def _column_types(file: _File, names: list[str], body: list[Row], settings: Settings) -> list[pa.DataType]:
@@ -256,7 +253,7 @@ def _checked_rows(file: _File, header: Header, width: int, short_rows: dict[int,
                 if len(row) == width:
                     yield row
                     continue
-                if row and row[0].startswith("# "):
+                if file.delimiter.join(row).startswith("# "):
                     ledger.rows("comment-rows", [number], row[0])
                     row.clear()
                 if any(map(str.strip, row[width:])):

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import io
 import lzma
+import re
 import sys
 import zipfile
 import zlib
@@ -21,7 +22,7 @@ from reportgen.errors import Phrase, ReportgenError, suggestion
 from reportgen.results import Source
 
 BLOCK_BYTES = 1 << 20
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp949", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "euc_kr", "cp1252", "cp949"]
 
 _SIGNATURES = {
     b"PAR1": "parquet",
@@ -31,11 +32,16 @@ _SIGNATURES = {
     b"$FL2": "sav",
     b"$FL3": "sav",
     b"<stata_dta>": "dta",
+    bytes(12) + b"\xc2\xea\x81\x60": "sas7bdat",
+    b"HEADER RECORD*******LIB": "xpt",
     b"\xd0\xcf\x11\xe0": "xls",
 }
 _SUFFIXES = {".dta": "dta", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
 _WORKBOOK_MEMBERS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
-_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".xlsx", ".xls", ".ods", ".parquet", ".feather", ".sav", *_SUFFIXES}
+_TABLE_SUFFIXES = {
+    ".csv", ".tsv", ".tab", ".xlsx", ".xls", ".ods", ".parquet", ".feather", ".sav", ".sas7bdat", ".xpt", *_SUFFIXES,
+}  # fmt: skip
+_R_DATA = re.compile(rb"RD[ABX][23]\r?\n|X\n\0\0\0[\2\3]|B\n[\2\3]\0\0\0|A\r?\n[23](\r?\n\d{6}){2}")
 _COMPRESSORS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     (b"\x1f\x8b",): gzip.open,
     tuple(b"BZh%d1AY" % level for level in range(1, 10)): bz2.open,
@@ -96,12 +102,11 @@ def as_utf8(content: Content, encoding: str | None) -> Content:
     if not encoding:
         import charset_normalizer
 
-        # Tables are full of symbols, which the library scores as mess: it ranks a UTF-8 "€" below its mojibake.
         matches = charset_normalizer.from_bytes(data, threshold=1.0, cp_isolation=ENCODINGS, preemptive_behaviour=False)
-        match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+        match = min(matches, key=_rank, default=None)
         if match is None:
             raise ReportgenError("encoding-undetected", name=name)
-        encoding = match.encoding.replace("_", "-")
+        encoding = match.encoding.replace("euc_kr", "cp949").replace("_", "-")
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
     except LookupError:
@@ -110,6 +115,15 @@ def as_utf8(content: Content, encoding: str | None) -> Content:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise ReportgenError("encoding-wrong", line=line, name=name, encoding=encoding) from None
     return replace(content, data=text.encode()).described(encoding=encoding)
+
+
+def _rank(match: Any) -> tuple[bool, float, int]:
+    """Tables are full of symbols, which the library scores as mess: it ranks a UTF-8 "€" below its mojibake.
+
+    Ties go by the order of ENCODINGS. EUC-KR is everyday Korean; CP949 adds rare syllables, one of which is "°C".
+    """
+    order = min(ENCODINGS.index(name) for name in match.could_be_from_charset)
+    return match.encoding != "utf_8", match.chaos, order
 
 
 def _locate(location: str) -> Path | bytes:
@@ -188,6 +202,8 @@ def _format(content: Content, name: str) -> str:
     for signature, kind in _SIGNATURES.items():
         if start.startswith(signature) and (len(signature) > 6 or not _is_ascii(start) or kind == "sav"):
             return kind
+    if _R_DATA.match(start):
+        raise ReportgenError("r-data-file", name=content.source.name)
     text = start.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
     if text.startswith((b"<!doctype", b"<html", b"<?xml", b"<table", b"%pdf")):
         raise ReportgenError("markup-not-table", name=name)

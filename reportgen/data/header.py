@@ -8,6 +8,7 @@ from itertools import pairwise
 from reportgen.data.dates import looks_like_date
 from reportgen.data.ledger import Ledger
 from reportgen.data.numbers import is_missing_mark, take_apart
+from reportgen.data.stacked_names import PLAIN_ANSWER, joined_names
 from reportgen.data.table import tidy_text
 from reportgen.errors import ReportgenError
 
@@ -15,6 +16,7 @@ HEAD_ROWS = 100
 JUDGED_COLUMNS = 60
 MOST_HEADER_ROWS = 3
 PLACEHOLDER = re.compile(r"column\d+")
+_IMPORT_KEY = re.compile(r"""\{["']ImportId["']:""")
 
 Row = list[str]
 
@@ -26,6 +28,7 @@ class Header:
     names: list[str]
     row: int
     skipped: int
+    joined: frozenset[int] = frozenset()  # the other rows that the names draw on, from 0
 
 
 def find_header(head: list[Row], given: int | None, ledger: Ledger) -> Header:
@@ -44,8 +47,11 @@ def find_header(head: list[Row], given: int | None, ledger: Ledger) -> Header:
         if rows:
             ledger.rows(code, [i + 1 for i in rows], " ".join(head[rows[0]]))
 
-    record("title-rows", [i for i in filled if i < (header.row - 1 if header.row else header.skipped)])
-    record("unit-rows", [i for i in filled if header.row and header.row <= i < header.skipped])
+    unused = [i for i in filled if i not in header.joined]
+    record("title-rows", [i for i in unused if i < (header.row - 1 if header.row else header.skipped)])
+    if header.joined:
+        ledger.rows("header-rows", sorted([header.row, *(i + 1 for i in header.joined)]))
+    record("unit-rows", [i for i in unused if header.row and header.row <= i < header.skipped])
     if not header.row and given is None:
         ledger.note("no-header", row=header.skipped + 1)
     return header
@@ -92,6 +98,9 @@ class _Head:
         self.measured = [j for j in self.used if self._is_measured(j)]
 
     def header(self) -> Header:
+        for i in self.filled[2:]:
+            if _IMPORT_KEY.match(self.head[i][0]):  # Qualtrics: names, questions and keys
+                return Header(self.head[i - 2], i - 1, i + 1)
         spanning = [i for i in self.filled if self._spans(i)] or self.filled
         first = spanning[0]
         if self._is_data(first):
@@ -100,12 +109,12 @@ class _Head:
                 if (self._count(i) < 2 or i + 1 < first) and not self._is_data(i):
                     break
                 if not self._is_data(i) and not self._is_comment(i):
-                    return Header(self.head[i], i + 1, i + 1)
+                    return self._named(i, i)
                 first = i if self._is_data(i) else first
             return Header([], 0, first)
         stack = [first]
         for i in (i for i in self.filled if i > first):
-            if not self._is_wordy(i):
+            if not self._is_wordy(i) and not self._subdivides(stack, i):
                 break
             stack.append(i)
         # Of stacked rows of words, the names are the most distinct; details set apart by an empty row are not.
@@ -113,7 +122,7 @@ class _Head:
         stack = stack[start:] if self._spans(stack[start]) else stack[:1]
         row = max(stack, key=lambda i: len(set(self.cells[i].values()) - {""}))
         last = stack[-1] if stack[-1] - row < MOST_HEADER_ROWS else row
-        return Header(self._with_groups(row), row + 1, last + 1)
+        return self._named(row, last)
 
     def _is_measured(self, column: int) -> bool:
         texts = [self.cells[i][column] for i in self.filled[len(self.filled) // 2 :]]
@@ -169,19 +178,35 @@ class _Head:
         steps = [int(b) - int(a) for a, b in pairwise(measures[: JUDGED_COLUMNS // 4])]
         return len(set(steps)) == 1 and steps[0] > 0 and len(steps) >= (2 if measures[0] == "0" else 3)
 
-    def _with_groups(self, row: int) -> list[str]:
-        """The names in a row; a row of group names right above tells apart those that are blank or repeated."""
-        names = [name.strip() for name in self.head[row]]
-        if row - 1 not in self.cells or self._count(row - 1) < 2 or self._is_comment(row - 1):
-            return names
-        counts, group = Counter(names), ""
-        for j, above in enumerate(self.head[row - 1][: len(names)]):
-            group = above.strip() or group
-            if not names[j]:
-                names[j] = above
-            elif counts[names[j]] > 1:
-                names[j] = f"{group} {names[j]}"
-        return names
+    def _subdivides(self, stack: list[int], i: int) -> bool:
+        """Whether a row of names goes on from those above it, whose groups or survey questions it splits up."""
+        key = next(j for j, text in enumerate(self.head[stack[0]]) if text.strip())
+        if i != stack[-1] + 1 or len(stack) >= MOST_HEADER_ROWS or any(map(str.strip, self.head[i][: key + 1])):
+            return False
+        values = list(filter(is_value, self._measures(i)))
+        if values and not self._are_headings(i, values):
+            return False
+        later = [self.cells[k] for k in self.filled if k > i]
+        return any(
+            not any(self.cells[k][j] for k in stack)
+            or (PLAIN_ANSWER.fullmatch(text) and all(row[j] != text for row in later))
+            for j, text in self.cells[i].items()
+            if text
+        )
+
+    def _heads_groups(self, i: int) -> bool:
+        """A title is one cell at the left."""
+        if i not in self.cells or self._is_comment(i):
+            return False
+        return self._count(i) > 1 or (self._count(i) == 1 and not self.cells[i][self.used[0]])
+
+    def _named(self, row: int, last: int) -> Header:
+        """The header whose main names are in `row`, and which ends with row `last`."""
+        top = row
+        while row - top < MOST_HEADER_ROWS - 1 and self._heads_groups(top - 1):
+            top -= 1
+        names, others = joined_names(self.head[top : last + 1], row - top)
+        return Header(names, row + 1, last + 1, frozenset(top + k for k in others))
 
 
 def _is_year(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""What people put around their data: empty rows and columns, footnotes, repeated headers and totals."""
+"""What people put around their data: empty rows and columns, footnotes and repeated headers."""
 
 import re
 from collections.abc import Iterable
@@ -10,15 +10,10 @@ import pyarrow.compute as pc
 from reportgen.data.delimited import ragged
 from reportgen.data.header import is_value
 from reportgen.data.raw import RawColumn, RawTable, cell_text
-from reportgen.data.table import Column
 
 MOST_FOOTNOTES = 50
-MOST_TOTALS = 3
 
 _FOOTNOTE = re.compile(r"(?i)[*※†©]|#\s|```|(data )?(sources?|notes?|자료|출처|주|단위)\s*\d*\s*[:)]|\(\d+ rows?\b")
-_TOTAL = re.compile(
-    r"(?i)((grand |sub)?totals?|sum|summe|gesamt|all|overall|average|mean|[합총소]? *계|총합|전체|전국|평균):?"
-)
 
 
 def trim(table: RawTable) -> None:
@@ -55,47 +50,6 @@ def drop_rows(table: RawTable, positions: list[int]) -> None:
             RawColumn(c.cells[:count] if at_end else c.cells.filter(mask), c.stored) for c in table.columns
         ]
         table.row_numbers = table.row_numbers[keep]
-
-
-def labelled_totals(table: RawTable) -> dict[int, str]:
-    """The positions of rows at either end that are called Total or the like, when no row between them is."""
-    columns, count = list(table.columns), len(table.row_numbers)
-    found: dict[int, str] = {}
-    for column in [column for column in columns[:3] if column.is_text and count > 2]:
-        for position in dict.fromkeys([0, *range(max(0, count - MOST_TOTALS), count)]):
-            text = column.cells[position].as_py() or ""
-            if _TOTAL.fullmatch(text.strip()) and pc.sum(pc.equal(column.cells, text)).as_py() == 1:
-                found.setdefault(position, text)
-    return found
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def sums_up(columns: Iterable[Column], position: int, others: list[int]) -> bool:
-    """Whether a row holds the sum or the mean of the rest in at least half of the numeric cells that it fills."""
-    agreements = []
-    for column in columns:
-        if column.kind == "numeric" and not np.isnan(value := column.values[position]):
-            rest = np.delete(column.values, others)
-            rest = rest[~np.isnan(rest)]
-            if len(rest) > 1:
-                is_mean = abs(value - rest.mean()) <= 0.05 * rest.std()
-                agreements.append(is_mean or abs(value - rest.sum()) <= 0.005 * abs(value))
-    return bool(agreements) and 2 * sum(agreements) >= len(agreements)
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def ends_in_bare_sums(columns: Iterable[Column]) -> bool:
-    """Whether the last row has no label, and exactly the sum of the rest in each of its two or more numbers."""
-    sums = 0
-    for column in columns:
-        if column.label(-1):
-            if column.kind != "numeric" or len(column.values) < 6 or column.values[-1] == 0:
-                return False
-            rest = column.values[:-1]
-            if np.count_nonzero(rest > 0) < 3 or not np.isclose(column.values[-1], np.nansum(rest), 1e-9, 0):
-                return False
-            sums += 1
-    return sums > 1
 
 
 def _blank(column: RawColumn) -> np.ndarray:

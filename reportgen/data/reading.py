@@ -9,13 +9,12 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from reportgen.data import database, files, frames, margins
+from reportgen.data import database, files, frames, margins, statistical, subtotals, totals
 from reportgen.data.columns import ColumnReader
 from reportgen.data.delimited import read_delimited
 from reportgen.data.header import column_names
 from reportgen.data.raw import RawColumn, RawTable
 from reportgen.data.records import read_json
-from reportgen.data.statistical import read_statistical
 from reportgen.data.table import Column, Table
 from reportgen.data.workbook import read_workbook
 from reportgen.errors import ReportgenError
@@ -30,7 +29,7 @@ _READERS = {
     "feather": frames.read_feather,
     "sqlite": database.read_sqlite,
     **dict.fromkeys(["xlsx", "xlsb", "xls", "ods"], read_workbook),
-    **dict.fromkeys(["sav", "dta"], read_statistical),
+    **dict.fromkeys(statistical.FORMATS, statistical.read_statistical),
 }
 
 
@@ -79,18 +78,38 @@ def _handed_over(raw: RawTable) -> Iterator[RawColumn]:
 
 def _without_totals(raw: RawTable, names: list[str], settings: Settings) -> dict[str, Column]:
     """A row called Total is left out only if its numbers bear that out: it is also the name of a company."""
-    if labelled := margins.labelled_totals(raw):
-        trial = _typed(replace(raw, columns=list(raw.columns), ledger=copy.deepcopy(raw.ledger)), names, settings)
-        totals = [position for position in labelled if margins.sums_up(trial.values(), position, list(labelled))]
-        for position, label in labelled.items():
-            raw.ledger.rows("total-rows" if position in totals else "total-kept", [raw.row_numbers[position]], label)
-        margins.drop_rows(raw, totals)
-    columns = _typed(raw, names, settings)
-    if margins.ends_in_bare_sums(columns.values()):
+    ends = totals.labelled_totals(raw)
+    suspects = [rows for rows in subtotals.find_suspects(raw) if rows.labels.keys() - ends.keys()]
+    if ends or suspects:
+        trial = replace(raw, columns=list(raw.columns), ledger=copy.deepcopy(raw.ledger))
+        columns = _typed(trial, names, settings)
+        inner = subtotals.confirmed(suspects, columns.values())
+        found = sorted({*inner, *(p for p in ends if totals.sums_up(columns.values(), p, [*ends, *inner]))})
+        if not found:
+            raw.ledger = trial.ledger
+        _note_totals(raw, found, ends, suspects)
+        if found:
+            margins.drop_rows(raw, found)
+            columns = _typed(raw, names, settings)
+    else:
+        columns = _typed(raw, names, settings)
+    if totals.ends_in_bare_sums(columns.values()):
         raw.ledger.rows("total-rows", raw.row_numbers[-1:])
         raw.row_numbers = raw.row_numbers[:-1]
         return {name: replace(column, values=column.values[:-1]) for name, column in columns.items()}
     return columns
+
+
+def _note_totals(raw: RawTable, found: list[int], ends: dict[int, str], suspects: list[subtotals.Suspects]) -> None:
+    labels = {position: label for rows in suspects if rows.word for position, label in rows.labels.items()} | ends
+    unmistakable = {position for rows in suspects if rows.is_unmistakable for position in rows.labels}
+    for code, positions in (
+        ("total-rows", found),
+        ("total-kept", sorted(ends.keys() - found)),
+        ("subtotals-kept", sorted(unmistakable.difference(found, ends))),
+    ):
+        if positions:
+            raw.ledger.rows(code, raw.row_numbers[positions], labels.get(positions[0], ""))
 
 
 def _fingerprint(columns: dict[str, Column]) -> str:

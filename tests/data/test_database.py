@@ -10,6 +10,7 @@ import sqlalchemy
 
 from reportgen.data.database_url import DatabaseUrl
 from reportgen.data.reading import read_table
+from reportgen.data.sql_text import checked
 from reportgen.errors import ReportgenError
 from reportgen.settings import Settings
 from tests.data.views import cells
@@ -54,6 +55,25 @@ def test_a_bad_query_is_refused_and_changes_nothing(shop, sql, message):
     with pytest.raises(ReportgenError, match=message):
         query(shop, sql)
     assert shop.read_bytes() == before
+
+
+@pytest.mark.parametrize("sql", ['SELECT "xx", g FROM sales', 'SELECT x FROM sales WHERE "xx" > 0'])
+def test_a_misspelt_quoted_column_is_not_taken_for_text(shop, sql):
+    with pytest.raises(ReportgenError, match=r"no column 'xx'.*single quotes"):
+        query(shop, sql)
+
+
+def test_quoted_names_that_exist_are_read(shop):
+    sql = """SELECT "x" AS "a ""b"" `c`", '"no"' AS [d"e], "x" + 1 FROM "sales" WHERE "g" = 'a;b' -- "no" """
+    assert cells(query(shop, sql)) == {'a "b" `c`': [1.5], 'd"e': ['"no"'], '"x" + 1': [2.5]}
+
+
+@pytest.mark.parametrize("text", ["$$a;b$$", "$t$it's; $$ $t$", r"E'a\';b'"])
+def test_a_semicolon_in_a_postgres_string_does_not_end_the_query(text):
+    assert checked(f"SELECT {text}", "postgresql") == f"SELECT {text}"
+    for sql, dialect in [(f"SELECT {text}; SELECT {text}", "postgresql"), (f"SELECT {text}", "mysql")]:
+        with pytest.raises(ReportgenError, match="single SELECT"):
+            checked(sql, dialect)
 
 
 def test_several_tables_need_a_query(shop):
@@ -136,6 +156,7 @@ def test_postgres(postgres):
         "g": ["a:b", "ab"],
     }
     assert POSTGRES not in repr(table.source)
+    assert cells(query(POSTGRES, "SELECT $$a;b$$ AS g")) == {"g": ["a;b"]}
 
 
 @pytest.mark.parametrize(

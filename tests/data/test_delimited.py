@@ -38,6 +38,12 @@ TWINS = {
     "cr": CLEAN.replace("\n", "\r"),
     "no last newline": CLEAN.rstrip(),
     "dos end mark": CLEAN + "\x1a",
+    "spaces": CLEAN.replace(",", " "),
+    "aligned with spaces": "  " + CLEAN.replace(",", "   ").replace("\n", " \n  "),
+    "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "spaces and a comment": "# made by a logger, v2\n"
+    + CLEAN.replace(",", " ").replace("Rome 4", "# seen by me\nRome 4"),
+    "spaces and tabs": CLEAN.replace(",", "\t", 1).replace("o,", "o\t").replace("e,", "e \t").replace(",", "  "),
     "pipes": CLEAN.replace(",", "|"),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
@@ -84,6 +90,21 @@ def test_a_file_as_people_save_it_reads_as_its_clean_twin(read, form):
 def test_encodings(read, encoding, labels):
     table = read(f"place,x\n{labels[0]},1\n{labels[1]},2\n".encode(encoding))
     assert (cells(table)["place"], table.source.encoding) == (labels, encoding)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        *(("cp1252", name) for name in ["Temp (°C)", "Temp °F", "dose µg", "±SD", "Größe", "Preis €"]),
+        *(("cp949", name) for name in ["매출", "값", "기온(°C)", "똠양꿍 가격"]),
+    ],
+)
+def test_one_short_name_decides_the_encoding(read, encoding, name):
+    assert list(read(f"{name},y\n1.5,2\n2.5,3\n".encode(encoding)).columns) == [name, "y"]
+
+
+def test_two_korean_labels_under_english_names(read):
+    assert read(("sex,y\n" + "남,1\n여,2\n" * 50).encode("cp949")).columns["sex"].levels == ("남", "여")
 
 
 def test_an_accent_far_down_decides_the_encoding(read):
@@ -178,7 +199,7 @@ def test_standard_input(monkeypatch):
         ("x,y\n1,2,5\n2,3,5\n3,4,5\n", {}, "Line 2 .* 3 fields where the table has 2"),
         ('x,g\n1,a\n2,"b\n3,c\n4,d\n', {}, "quote on line 3"),
         ('x,g\n1,"a"\n2,"b', {}, "quote on line 3"),
-        ("x y\n1 2\n3 4\n", {}, "--delimiter space"),
+        ("x y\n100 200\n300 400\n", {}, "--delimiter space"),
         (random.Random(0).randbytes(4000), {}, "binary"),
         (bytes(range(32)) * 50, {}, "binary"),
         (b"\0" * 1000, {}, "binary"),
@@ -244,6 +265,57 @@ def test_any_dialect_reads_back(read, rows, delimiter, quoting, newline, encodin
     csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator=newline).writerows(lines)
     table = read(text.getvalue().encode(encoding))
     assert cells(table) == dict(zip(["x", "매출액", "label"], map(list, zip(*rows, strict=True)), strict=True))
+
+
+def test_what_is_inside_quotes_does_not_choose_the_delimiter(read):
+    note = '"' + "\t\t\tOption; or | this\n" * 150 + '"'
+    assert cells(read(f"note,x\n{note},1\nnone,2\nnone,3\n"))["x"] == [1, 2, 3]
+
+
+def test_any_run_of_whitespace_is_one_space_delimiter(read):
+    table = read('1.5   8\t"a b"\n2.5 \t 6\t"c"\n', delimiter="space")
+    assert cells(table) == {"column1": [1.5, 2.5], "column2": [8, 6], "column3": ["a b", "c"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("home town\nNew York\nLos Angeles\n", ["home town"]),
+        ("net mass\n12 kg\n15 kg\n", ["net mass"]),
+        ("Sensor log\nread at,x\n2024-01-31 10:00,5\n2024-01-31 11:00,7\n", ["read at", "x"]),
+        ("room name\tx\nRoom 1\t5\nRoom 2\t7\n", ["room name", "x"]),
+        ("net pay\tx\n1 234\t5\n2 345\t7\n", ["net pay", "x"]),
+    ],
+)
+def test_spaces_inside_cells_are_no_delimiter(read, text, names):
+    assert list(read(text).columns) == names
+
+
+@pytest.mark.parametrize("title", ["", "Umsatz 2024\n\n"])
+@pytest.mark.parametrize("width", [2, 3])
+def test_semicolons_between_amounts_that_all_have_a_decimal_comma(read, title, width):
+    rows = [";".join(f"{1234 + i * j},50 €" for j in range(width)) for i in range(12)]
+    table = read(title + ";".join("abc"[:width]) + "\n" + "\n".join(rows))
+    assert cells(table)["b"] == [1234.5 + i for i in range(12)]
+
+
+@pytest.mark.parametrize(
+    ("text", "y"),
+    [
+        ("x,y\n1,3.5,2\n2,-2.25,7\n5,1,4\n", [2, 7, 4]),
+        ("x\ty\n1\t3\t2\n2\t5\t7\n3\t1\t4\n", [2, 7, 4]),
+        ('"x" "y"\n"1" 3 2\n"2" 5 7\n"3" 1 4\n', [2, 7, 4]),
+        ("   x y\nAl 3 2\nBo 5 7\nCy 1 4\n", [2, 7, 4]),
+    ],
+)
+def test_row_names_as_r_writes_them(read, text, y):
+    table = read(text)
+    assert (list(table.columns), cells(table)["y"]) == (["column1", "x", "y"], y)
+
+
+def test_unquoted_thousands_are_not_taken_for_row_names(read):
+    with pytest.raises(ReportgenError, match="If a number holds a comma"):
+        read("id,pay\n1,1,234.50\n2,2,100.25\n3,1,900.00\n")
 
 
 def test_two_delimiters_that_both_fit_every_line_are_never_guessed_wrong(read):

@@ -34,6 +34,7 @@ WRITERS = {
     "jsonl": lambda path: FRAME.to_json(path, orient="records", lines=True),
     "json": lambda path: FRAME.to_json(path, orient="records", indent=2),
     "sav": lambda path: pyreadstat.write_sav(FRAME, str(path)),
+    "xpt": lambda path: pyreadstat.write_xport(FRAME, str(path)),
     "dta": lambda path: FRAME.to_stata(path, write_index=False),
 }
 

@@ -19,7 +19,10 @@ _PLAIN_ENDINGS = {
     **{format: (f".{format}",) for format in (*_WORKBOOKS, "parquet", "feather")},
 }
 # The script keeps only complete rows, and makes a blank of whatever is neither a number nor a level.
-_HARMLESS_NOTES = {"segment", "other-sheets", "title-rows", "empty-rows", "total-kept", "missing-marks"}
+_HARMLESS_NOTES = {
+    "segment", "other-sheets", "title-rows", "empty-rows", "hidden-rows", "total-kept", "subtotals-kept",
+    "missing-marks",
+}  # fmt: skip
 _HARMLESS_BY_POSITION = {"empty-columns", "blank-names", "repeated-names"}
 
 
