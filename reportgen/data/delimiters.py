@@ -4,8 +4,10 @@ import csv
 import re
 from collections import Counter
 
+import numpy as np
+
+from reportgen.data.dates import read_dates
 from reportgen.data.field_limit import sole_sniffer
-from reportgen.data.header import is_value
 from reportgen.data.numbers import take_apart
 from reportgen.errors import ReportgenError
 
@@ -68,10 +70,14 @@ def _is_spaced(lines: list[str]) -> bool:
     if 2 * len(table) <= len(lines) or not body or any(mark in line for line in body for mark in ",;|"):
         return False
     if any("\t" in line for line in body):
-        pieces = (piece for line in body for piece in line.split("\t") if not is_value(piece))
-        return len(table) == len(lines) and any(sum(map(_is_number, piece.split())) > 1 for piece in pieces)
+        pieces = (piece for line in body for piece in line.split("\t") if sum(map(_is_number, piece.split())) > 1)
+        return len(table) == len(lines) and any(not _is_one_column([piece]) for piece in pieces)
     columns = zip(*list(table.values())[1:], strict=True)
-    return any(2 * sum(map(_is_number, cells)) > len(cells) for cells in columns) and not all(map(is_value, body))
+    return any(2 * sum(map(_is_number, cells)) > len(cells) for cells in columns) and not _is_one_column(body)
+
+
+def _is_one_column(cells: list[str]) -> bool:
+    return all(map(_is_number, cells)) or read_dates(cells, np.ones(len(cells), int)) is not None
 
 
 def _has_decimal_commas(lines: list[str], mark: str) -> bool:

@@ -122,7 +122,7 @@ def _group_starts(apart: np.ndarray, last: int) -> np.ndarray:
 
 @np.errstate(all="ignore")
 def _agreement(values: np.ndarray, apart: np.ndarray, starts: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """Whether each row's value is its group's sum, is its mean, is its sum too easily to prove anything and is filled."""
+    """Whether each value is its group's sum, is its mean, is a sum too easy to prove anything, and counts at all."""
     known = ~np.isnan(values)
     known[apart] = False
     details = np.where(known, values, 0.0)

@@ -281,6 +281,7 @@ def test_any_run_of_whitespace_is_one_space_delimiter(read):
     ("text", "names"),
     [
         ("home town\nNew York\nLos Angeles\n", ["home town"]),
+        ("sold on day\n30 Jan 2024\n31 Jan 2024\n", ["sold on day"]),
         ("net mass\n12 kg\n15 kg\n", ["net mass"]),
         ("Sensor log\nread at,x\n2024-01-31 10:00,5\n2024-01-31 11:00,7\n", ["read at", "x"]),
         ("room name\tx\nRoom 1\t5\nRoom 2\t7\n", ["room name", "x"]),
@@ -305,6 +306,7 @@ def test_semicolons_between_amounts_that_all_have_a_decimal_comma(read, title, w
         ("x,y\n1,3.5,2\n2,-2.25,7\n5,1,4\n", [2, 7, 4]),
         ("x\ty\n1\t3\t2\n2\t5\t7\n3\t1\t4\n", [2, 7, 4]),
         ('"x" "y"\n"1" 3 2\n"2" 5 7\n"3" 1 4\n', [2, 7, 4]),
+        ("x y\n1 5.1 2\n2 4.9 7\n3 4.7 4\n", [2, 7, 4]),
         ("   x y\nAl 3 2\nBo 5 7\nCy 1 4\n", [2, 7, 4]),
     ],
 )

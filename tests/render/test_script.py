@@ -333,6 +333,14 @@ def test_formats(frame, tmp_path, reproduce, name, write):
     assert_core_numbers(reproduce(audit), audit)
 
 
+@pytest.mark.parametrize("formula", ["y ~ a + region", "y ~ a + log(region)"])
+def test_codes_declared_nominal(frame, tmp_path, reproduce, formula):
+    coded = frame.assign(region=frame.index % 4 + 1.0)
+    pyreadstat.write_sav(coded, str(tmp_path / "data.sav"), variable_measure={"region": "nominal"})
+    audit = reportgen.audit(tmp_path / "data.sav", formula=formula)
+    assert_core_numbers(reproduce(audit), audit)
+
+
 def test_a_dataframe_is_read_from_the_file_that_its_owner_saves(frame, tmp_path, reproduce):
     frame = frame.assign(kind=pd.Categorical(frame.kind, ["top", "low", "Mid"]), flag=frame.index % 3 == 0)
     audit = reportgen.audit(frame, target="y")
