@@ -86,7 +86,7 @@ def _without_totals(raw: RawTable, names: list[str], settings: Settings) -> dict
     if ends or suspects:
         trial = replace(raw, columns=list(raw.columns), ledger=copy.deepcopy(raw.ledger))
         columns = _typed(trial, names, settings)
-        inner = subtotals.confirmed(suspects, columns.values())
+        inner = subtotals.confirmed(suspects, [c.values for c in columns.values() if c.kind == "numeric"])
         found = sorted({*inner, *(p for p in ends if totals.sums_up(columns.values(), p, [*ends, *inner]))})
         if not found:
             raw.ledger = trial.ledger

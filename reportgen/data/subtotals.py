@@ -2,20 +2,20 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.data.raw import Cells, RawTable
-from reportgen.data.table import Column
+from reportgen.data.numbers import take_apart
+from reportgen.data.raw import Cells, RawColumn, RawTable
 from reportgen.data.totals import MEAN_TOLERANCE, MEAN_WORDS, SUM_TOLERANCE, SUM_WORDS
 
 LABEL_COLUMNS = 6
 END_ROWS = 2_000  # the first or the last group has its subtotal among these, however long the table is
-MOST_UNLABELLED_ROWS = 10_000
+LONG_TABLE_ROWS = 10_000
+MANY_SUSPECTS = 20
 AGREEING_SHARE = 0.75
 FEWEST_TO_AGREE = 3  # fewer rows than this may match in one column by chance
 
@@ -37,25 +37,18 @@ class Suspects:
 
 
 def find_suspects(table: RawTable) -> list[Suspects]:
-    found = []
-    for cells in (column.cells for column in list(table.columns)[:LABEL_COLUMNS] if column.is_text):
-        if _with_total_word(cells[:END_ROWS]) or _with_total_word(cells[-END_ROWS:]):
-            by_word: dict[str, list[str]] = defaultdict(list)
-            for label, word in _with_total_word(cells).items():
-                by_word[word].append(label)
-            for word, labels in by_word.items():
-                positions = _where(pc.is_in(cells, pa.array(labels, cells.type)))
-                found.append(Suspects(word, dict(zip(positions, cells.take(positions).to_pylist(), strict=True))))
-        if len(cells) <= MOST_UNLABELLED_ROWS:
-            blanks = _where(pc.equal(pc.fill_null(cells, ""), ""))
-            if 1 < len(blanks) <= len(cells) / 3:
-                found.append(Suspects("", dict.fromkeys(blanks, "")))
+    found, columns = [], list(table.columns)
+    for cells in (column.cells for column in columns[:LABEL_COLUMNS] if column.is_text):
+        is_long = len(cells) > LONG_TABLE_ROWS
+        if not is_long or _is_worth_a_search(cells, columns):
+            found += _labelled(cells)
+        if not is_long and 1 < len(blanks := _where(pc.equal(pc.fill_null(cells, ""), ""))) <= len(cells) / 3:
+            found.append(Suspects("", dict.fromkeys(blanks, "")))
     return found
 
 
-def confirmed(suspects: list[Suspects], columns: Iterable[Column]) -> list[int]:
+def confirmed(suspects: list[Suspects], numbers: list[np.ndarray]) -> list[int]:
     """The positions of the suspects whose numbers bear them out. A label is never enough: Average is also a grade."""
-    numbers = [column.values for column in columns if column.kind == "numeric"]
     labelled = {position for rows in suspects if rows.word for position in rows.labels}
     found: set[int] = set()
     for rows in suspects if numbers else []:
@@ -65,11 +58,27 @@ def confirmed(suspects: list[Suspects], columns: Iterable[Column]) -> list[int]:
     return sorted(found)
 
 
-def _with_total_word(cells: Cells) -> dict[str, str]:
-    """Each distinct label that begins or ends with a word like Total, and that word."""
-    distinct = pc.unique(cells)
-    likely = distinct.filter(pc.match_substring_regex(distinct, _WORDS, ignore_case=True)).to_pylist()
-    return {label: (match[1] or match[2]).casefold() for label in likely if (match := _LABEL.fullmatch(label))}
+def _labelled(cells: Cells) -> list[Suspects]:
+    """The rows whose label begins or ends with a word like Total."""
+    distinct, by_word = pc.unique(cells), defaultdict(list)
+    for label in distinct.filter(pc.match_substring_regex(distinct, _WORDS, ignore_case=True)).to_pylist():
+        if match := _LABEL.fullmatch(label):
+            by_word[(match[1] or match[2]).casefold()].append(label)
+    rows = {word: _where(pc.is_in(cells, pa.array(labels, cells.type))) for word, labels in by_word.items()}
+    return [Suspects(word, dict(zip(at, cells.take(at).to_pylist(), strict=True))) for word, at in rows.items()]
+
+
+def _is_worth_a_search(cells: Cells, columns: list[RawColumn]) -> bool:
+    """Whether the ends of a long column have suspects, other than a common level that its first rows already clear."""
+    first, last = _labelled(cells[:END_ROWS]), _labelled(cells[-END_ROWS:])
+    common = {rows.word for rows in first if len(rows.labels) >= MANY_SUSPECTS and not rows.is_unmistakable}
+    if not common or any(rows.word not in common for rows in first + last):
+        return bool(first or last)
+    texts = (text for column in columns if column.is_text for text in column.cells[:MANY_SUSPECTS].to_pylist())
+    if any(text and take_apart(text) for text in texts):
+        return True  # some numbers can't be compared until they are read
+    starts = (column.cells[:END_ROWS] for column in columns if not column.is_text)
+    return bool(confirmed(first, [start.to_numpy(zero_copy_only=False).astype(float) for start in starts]))
 
 
 def _where(mask: Cells) -> list[int]:

@@ -60,8 +60,9 @@ def test_subtotals_are_skipped_and_listed(read, layout, grand_total):
     assert notes(table)["total-rows"]["n"] == len(saved) - len(frame)
 
 
-def test_subtotals_far_apart(read):
-    frame = shops((3000, 2500, 4000))
+@pytest.mark.parametrize("sizes", [(3000, 2500, 6000), (50,) * 25 + (10_000,)])
+def test_subtotals_in_a_long_table(read, sizes):
+    frame = shops(sizes)
     assert len(read(by_area(frame, LAYOUTS["as Excel adds them"]).to_csv(index=False))) == len(frame)
 
 
