@@ -13,13 +13,12 @@ from reportgen.data.database_url import is_url as is_url
 from reportgen.data.files import Content
 from reportgen.data.limits import check_shape
 from reportgen.data.raw import RawTable, from_objects, numbered
+from reportgen.data.sql_text import checked, with_strict_names
 from reportgen.errors import Phrase, ReportgenError
 from reportgen.results import Source
 from reportgen.settings import Settings
 
 FETCHED_ROWS = 20_000
-
-_NOT_CODE = re.compile(r"--[^\n]*|/\*.*?\*/|'[^']*'|\"[^\"]*\"|`[^`]*`", re.DOTALL)
 
 
 def read_sqlite(content: Content, settings: Settings) -> RawTable:
@@ -60,21 +59,19 @@ def _failure(source: Source, detail: str) -> ReportgenError:
     return ReportgenError("query-failed", name=source.name, detail=detail.strip().partition("\n")[0].rstrip("."))
 
 
-def _checked(query: str) -> str:
-    code = _NOT_CODE.sub(" ", query).strip().rstrip("; \n")
-    if not re.match(r"(?i)[\s(]*(select|with|values|table)\b", code) or ";" in code:
-        raise ReportgenError("query-not-select")
-    return query
-
-
 def _query_sqlite(path: Path, query: str | None, source: Source) -> RawTable:
     import sqlite3
 
     try:
         with closing(sqlite3.connect(read_only_uri(path.resolve()), uri=True)) as connection:
-            cursor = connection.execute(_checked(query) if query else _whole_table(connection, source.name))
+            statement = checked(query, "sqlite") if query else _whole_table(connection, source.name)
+            connection.execute(f"EXPLAIN {with_strict_names(statement)}")  # compiled, and not run
+            cursor = connection.execute(statement)
             return _fetched([column[0] for column in cursor.description], cursor, source)
     except sqlite3.Error as error:
+        unknown = str(error).removeprefix("no such column: ")
+        if f'"{unknown}"' in (query or ""):
+            raise ReportgenError("quoted-column-unknown", name=source.name, column=unknown) from None
         raise _failure(source, str(error)) from None
 
 
@@ -97,7 +94,7 @@ def _whole_table(connection: Any, name: str) -> str:
 def _query_server(url: DatabaseUrl, query: str | None, source: Source) -> RawTable:
     if not query:
         raise ReportgenError("query-needed")
-    statement = _checked(query)
+    statement = checked(query, dialect=re.split("[+:]", url.expanded)[0])
     try:
         import sqlalchemy
     except ImportError:

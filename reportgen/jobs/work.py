@@ -50,9 +50,7 @@ def newest_match(pattern: str, output: Path) -> Path:
     matches = [
         path
         for path in map(Path, glob.iglob(str(literal), recursive=True))  # noqa: PTH207, Path.glob takes no absolute pattern
-        if path.is_file()
-        and not path.name.startswith("~$")
-        and not (own_reports and _is_within(path, output))
+        if path.is_file() and not path.name.startswith("~$") and not (own_reports and _is_within(path, output))
     ]
     if not matches:
         raise ReportgenError("no-file-matches", pattern=pattern)
