@@ -327,7 +327,10 @@ class Call:
     def of(cls, data: object, settings: Settings) -> Self:
         from reportgen.data.reading import read_table
 
-        return cls.on(read_table(data, settings), settings)
+        table = read_table(data, settings)
+        if settings.target and (name := table.in_other_case(settings.target)):
+            settings = replace(settings, target=name)
+        return cls.on(table, settings)
 
     @classmethod
     def on(cls, table: "Table", settings: Settings) -> Self:

@@ -70,7 +70,7 @@ class ColumnReader:
 
     @cached_property
     def _named(self) -> set[str]:
-        return set(map(str.casefold, spelling_matters(self.settings)))
+        return spelling_matters(self.settings)
 
     @cached_property
     def _na_texts(self) -> set[str]:
@@ -86,7 +86,7 @@ class ColumnReader:
         cells, kind = raw.cells, raw.cells.type
         if raw.is_text:
             return self._text(name, raw, marks)
-        if pa.types.is_integer(kind) and name.casefold() in self._named:
+        if pa.types.is_integer(kind) and name in self._named:
             return self._text(name, RawColumn(pc.cast(cells, pa.string())), marks)
         if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_null(kind):
             return self._numeric(name, _floats(cells))
@@ -119,7 +119,7 @@ class ColumnReader:
         return Column(name, "numeric", values, unparsed=dict(sorted(unparsed.items())))
 
     def _text(self, name: str, raw: RawColumn, marks: Marks) -> Column:
-        named = name.casefold() in self._named
+        named = name in self._named
         if not marks.given and self._holds_code_lists(raw.cells):
             self.ledger.column("code-lists", name)
             texts, codes = _distinct(raw.cells)
@@ -152,12 +152,12 @@ class ColumnReader:
     def _holds_code_lists(self, cells: Cells) -> bool:
         first = [text for text in cells[:SAMPLE].to_pylist() if text]
         is_possible = all(re.fullmatch(r"[\d, ]+", text) or is_missing_mark(text) for text in first)
-        return is_possible and holds_any(cells, ",") and are_code_lists(_distinct(cells)[0])
+        return is_possible and holds_any(cells, ",") and are_code_lists(_distinct(cells)[0], self.delimiter == ";")
 
     def _numbers(
         self, name: str, texts: list[str], counts: np.ndarray, stored: frozenset[str], marks: Marks
     ) -> tuple[np.ndarray, np.ndarray] | None:
-        if (respelling := respell(texts)) is None:
+        if (respelling := respell(texts, int(counts.sum()))) is None:
             return read_written(name, texts, counts, stored, marks, self.ledger)
         changed = [i for i, (old, new) in enumerate(zip(texts, respelling.texts, strict=True)) if old != new]
         if respelling.is_exact:
@@ -183,7 +183,7 @@ class ColumnReader:
         if dates.rival is not None:
             example = texts[np.flatnonzero(filled)[np.argmax(dates.values != dates.rival)]]
             reordered = not np.array_equal(np.argsort(dates.values), np.argsort(dates.rival))
-            if reordered and name.casefold() == tidy_text(self.settings.time or "").casefold():
+            if reordered and name == tidy_text(self.settings.time or ""):
                 raise ReportgenError("date-order-unclear", name=name, example=example)
             self.ledger.column("month-first-assumed", name, values=[example])
         if len(strays := np.flatnonzero(np.isnat(values[:-1]) & filled)):

@@ -70,10 +70,15 @@ def _is_spaced(lines: list[str]) -> bool:
     if 2 * len(table) <= len(lines) or not body or any(mark in line for line in body for mark in ",;|"):
         return False
     if any("\t" in line for line in body):
-        pieces = (piece for line in body for piece in line.split("\t") if sum(map(_is_number, piece.split())) > 1)
+        pieces = (piece for line in body for piece in line.split("\t") if _is_run_of_numbers(piece))
         return len(table) == len(lines) and any(not _is_one_column([piece]) for piece in pieces)
     columns = zip(*list(table.values())[1:], strict=True)
     return any(2 * sum(map(_is_number, cells)) > len(cells) for cells in columns) and not _is_one_column(body)
+
+
+def _is_run_of_numbers(text: str) -> bool:
+    words = text.split()
+    return len(words) > 1 and all(map(_is_number, words))
 
 
 def _is_one_column(cells: list[str]) -> bool:

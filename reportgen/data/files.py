@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import io
 import lzma
+import os
 import re
 import sys
 import zipfile
@@ -131,7 +132,7 @@ def _locate(location: str) -> Path | bytes:
         if sys.stdin is None or sys.stdin.isatty():
             raise ReportgenError("nothing-piped")
         return sys.stdin.buffer.read()
-    path = Path(location).expanduser()
+    path = Path(os.path.expanduser(location))  # noqa: PTH111, Path's raises for ~$draft.xlsx
     try:
         if path.is_dir():
             raise ReportgenError("folder-not-table", path=location)

@@ -11,6 +11,7 @@ from reportgen.data.table import Column, Table, spelt
 
 _HIGHEST_CODE = -9  # a -1 often says "never" or "not yet", which is an answer
 _FEWEST_VALUES = 5
+_FEWEST_ROUND_CODES = 5
 _FAMILY = 3  # codes so close are of one family, as -99, -98 and -97 are
 
 
@@ -43,10 +44,24 @@ def with_na(table: Table, codes: Iterable[str]) -> Table:
     return replace(table, columns=table.columns | cleared)
 
 
+def read_like(table: Table, fitted: Table) -> Table:
+    """Without the codes that another table lost, but for the columns in which that one has them as values."""
+
+    def cleared(column: Column) -> Column:
+        own = fitted.columns.get(column.name)
+        codes = [code for code in map(float, codes_read_as_missing(fitted)) if own and code not in own.values]
+        return _without(column, codes) if codes and column.kind == "numeric" else column
+
+    return replace(table, columns={name: cleared(column) for name, column in table.columns.items()})
+
+
 def _without(column: Column, codes: list[float]) -> Column:
     return replace(column, values=np.where(np.isin(column.values, codes), np.nan, column.values))
 
 
 def _is_only_negative(values: np.ndarray, code: float) -> bool:
     rest = values[values > code + _FAMILY]
+    # A loss may well be a round sum, but hardly the same one many times.
+    if code % 100 == 0 and np.sum(values == code) < _FEWEST_ROUND_CODES:
+        return False
     return bool(rest.min() >= 0 and len(np.unique(rest)) >= _FEWEST_VALUES)

@@ -149,7 +149,8 @@ def _decimal_mark(texts: list[str], written: list[Written | None], marks: Marks)
 
 
 def _among_fractions(values: np.ndarray, percentages: list[int]) -> bool:
-    """Whether a few cells such as 5% stand in a column of shares such as 0.04."""
+    """Whether cells such as 5% stand among shares such as 0.04."""
     bare = np.abs(np.delete(values, percentages))
     bare = bare[bare > 0]
-    return len(bare) > len(percentages) and bool(bare.max() <= 1)
+    are_apart = len(bare) > 1 and bool(np.median(np.abs(values[percentages])) > 1)
+    return (len(bare) > len(percentages) or are_apart) and bool(bare.max() <= 1)

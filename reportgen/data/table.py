@@ -84,18 +84,22 @@ class Table:
         return len(self.row_numbers)
 
     def column(self, name: str) -> Column:
-        """The column that a user named, however the name was padded, composed or capitalised."""
+        """The column that a user named, however the name was padded or composed."""
         tidy = tidy_text(name)
         if tidy in self.columns:
             return self.columns[tidy]
-        if len(alike := [c for own, c in self.columns.items() if own.casefold() == tidy.casefold()]) == 1:
-            return alike[0]
         names = list(self.columns)
         if len(names) > _MOST_LISTED:
             listing = Phrase("the-first-columns-are", names=names[:_MOST_LISTED])
         else:
             listing = Phrase("the-columns-are", names=names)
         raise ReportgenError("no-such-column", name=name, offer=suggestion(tidy, names) or listing)
+
+    def in_other_case(self, name: str) -> str | None:
+        """The one column that a name fits only if case is ignored."""
+        tidy = tidy_text(name)
+        alike = [own for own in self.columns if own.casefold() == tidy.casefold()]
+        return alike[0] if len(alike) == 1 and alike != [tidy] else None
 
     def positions_of(self, rows: Sequence[RowName] | np.ndarray) -> np.ndarray:
         """Where some rows are, by their numbers; -1 for one that the table lacks."""

@@ -80,7 +80,9 @@ class Codes:
         plain = [value for value in labelled if _NO_ANSWER.search(self.labels[value])]
         doubtful = [value for value in labelled if _NO_ANSWER_AT_AN_END.fullmatch(self.labels[value])]
         rest = [value for value in values if value not in plain and value not in doubtful]
-        return sorted({*plain, *(value for value in doubtful if rest and not rest[0] < value < rest[-1])})
+        unanswered = {*plain, *(value for value in doubtful if rest and not rest[0] < value < rest[-1])}
+        # Beside a lone "Accepted", "Refused" is the other outcome.
+        return sorted(unanswered) if len(values) - len(unanswered) > 1 else []
 
     def _is_nominal(self, answers: list[Any], worded: list[Any]) -> bool:
         """Two codes give the same fit either way, and labels at the two ends alone are those of a scale."""

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from reportgen.data.limits import MAX_LEVELS
-from reportgen.data.missing_codes import codes_read_as_missing, with_na
+from reportgen.data.missing_codes import read_like
 from reportgen.data.reading import read_table
 from reportgen.data.roles import choose_predictors
 from reportgen.data.table import Table
@@ -206,7 +206,7 @@ def _test_table(frame: object, design: Design, settings: Settings, changes: Chan
     spec = design.spec
     try:
         whole = read_table(str(settings.test) if frame is None else frame, replace(settings, sheet=None, query=None))
-        whole = with_na(whole, codes_read_as_missing(design.table))
+        whole = read_like(whole, design.table)
         if settings.by:
             whole = in_same_segments(whole, design.table, settings.by)
         complete = with_outcomes(with_changes(whole, changes, roles), spec)
