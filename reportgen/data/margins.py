@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from reportgen.data.delimited import ragged
 from reportgen.data.header import is_value
 from reportgen.data.raw import RawColumn, RawTable, cell_text
+from reportgen.errors import ReportgenError
 
 MOST_FOOTNOTES = 50
 
@@ -28,6 +29,7 @@ def trim(table: RawTable) -> None:
 
     empty = _rows_where(len(table.row_numbers), (_blank(column) for column in columns))
     footnotes = _footnotes(columns, empty)
+    _require_one_order(table, columns)
     headers = _repeated_headers(table.header, columns) & ~empty
     if footnotes:
         table.ledger.rows("footnotes", table.row_numbers[footnotes], " ".join(_row(columns, footnotes[0])))
@@ -79,6 +81,19 @@ def _repeated_headers(header: list[str], columns: list[RawColumn]) -> np.ndarray
         for name, column in zip(header, columns, strict=True)
     )
     return _rows_where(count, matches)
+
+
+def _require_one_order(table: RawTable, columns: list[RawColumn]) -> None:
+    """Under a second header with its names in another order, the columns would be mixed."""
+    names = [name.strip() for name in table.header]
+    if len(set(names)) < 2 or not all(names) or not all(column.is_text for column in columns):
+        return
+    named = (pc.is_in(column.cells, pa.array(names)).to_numpy(zero_copy_only=False) for column in columns)
+    positions = np.flatnonzero(_rows_where(len(table.row_numbers), named))
+    # Where most rows are made of the names, they are data under a first row that is no header.
+    for position in positions if 2 * len(positions) < len(table.row_numbers) else ():
+        if (row := _row(columns, position)) != names and sorted(row) == sorted(names):
+            raise ReportgenError("header-reordered", name=table.source.name, row=table.row_numbers.item(position))
 
 
 def _row(columns: list[RawColumn], position: int) -> list[str]:
