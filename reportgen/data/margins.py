@@ -89,7 +89,7 @@ def _require_one_order(table: RawTable, columns: list[RawColumn]) -> None:
     if len(set(names)) < 2 or not all(names) or not all(column.is_text for column in columns):
         return
     named = (pc.is_in(column.cells, pa.array(names)).to_numpy(zero_copy_only=False) for column in columns)
-    positions = np.flatnonzero(_rows_where(len(table.row_numbers), named))
+    positions = np.flatnonzero(_rows_where(len(table.row_numbers), named)).tolist()
     # Where most rows are made of the names, they are data under a first row that is no header.
     for position in positions if 2 * len(positions) < len(table.row_numbers) else ():
         if (row := _row(columns, position)) != names and sorted(row) == sorted(names):

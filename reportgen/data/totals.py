@@ -54,7 +54,7 @@ def _is_summary(text: str) -> bool:
 
 @np.errstate(over="ignore", invalid="ignore")
 def sums_up(columns: Iterable[Column], position: int, others: list[int]) -> bool:
-    """Whether a row holds the sum or another summary of the rest in at least half of the numeric cells that it fills."""
+    """Whether a row holds a summary of the rest in at least half of the numeric cells that it fills."""
     agreements = []
     for column in columns:
         if column.kind == "numeric" and not np.isnan(value := column.values[position]):
