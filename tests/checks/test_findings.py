@@ -20,13 +20,13 @@ def test_a_clean_table_is_sound():
 def test_a_missing_value_code():
     frame = linear()
     frame.loc[[4, 9, 30], "b"] = -999
-    audit = reportgen.audit(frame, target="y")
+    audit = reportgen.audit(frame, formula="y ~ .")
     assert (finding(audit, "suspect-values").columns, finding(audit, "suspect-values").params.rows) == (
         ["b"],
         [4, 9, 30],
     )
-    assert 'na=["-999"]' in prose(audit)
-    assert not warned(reportgen.audit(frame, target="y", na=-999))
+    assert audit.next_step.settings["na"] == ["-999"]
+    assert not warned(reportgen.audit(frame, **audit.next_step.settings))
 
 
 def test_unreadable_cells_are_named_by_their_line_in_the_file(tmp_path):
