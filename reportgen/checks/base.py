@@ -21,7 +21,7 @@ from reportgen.thresholds import Thresholds
 M = TypeVar("M", bound=Measurement)
 Judgement = Iterator[Finding | Note]
 
-_LEVELS_OF_EVIDENCE = ("evidence", "search_evidence", "interaction_evidence", "power_evidence")
+LEVELS_OF_EVIDENCE = ("evidence", "search_evidence", "interaction_evidence", "power_evidence")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +104,7 @@ def _with_rows_first(check: Check[M], study: Study) -> Outcome:
         return Outcome(replace(outcome.result, remarks=[remark(BEHIND_STRAY_ROWS)]), theirs)
     # The rest need only bear a flaw out, and not prove it again without its plainest examples.
     limits = study.settings.thresholds
-    eased = replace(limits, **dict.fromkeys(_LEVELS_OF_EVIDENCE, alpha), skew=limits.skew / 2)
+    eased = replace(limits, **dict.fromkeys(LEVELS_OF_EVIDENCE, alpha), skew=limits.skew / 2)
     m = rest.result.measurement
     again = check.judge(m, eased) if check.judge and isinstance(m, check.record) else ()
     if not outcome.doubts or any(isinstance(said, Finding) for said in again):

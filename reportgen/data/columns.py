@@ -120,9 +120,9 @@ class ColumnReader:
 
     def _text(self, name: str, raw: RawColumn, marks: Marks) -> Column:
         named = name in self._named
-        if not marks.given and self._holds_code_lists(raw.cells):
+        if not marks.given and (distinct := self._as_code_lists(raw.cells)):
             self.ledger.column("code-lists", name)
-            texts, codes = _distinct(raw.cells)
+            texts, codes = distinct
             codes = self._without_na(name, texts, codes)
             return label_column(name, texts, np.bincount(codes + 1, minlength=len(texts) + 1)[1:], codes, self.ledger)
         quick = not raw.stored and not named
@@ -149,10 +149,14 @@ class ColumnReader:
             return self._numeric(name, np.append(values, np.nan)[codes], unparsed)
         return self._dates(name, texts, counts, codes) or label_column(name, texts, counts, codes, self.ledger)
 
-    def _holds_code_lists(self, cells: Cells) -> bool:
+    def _as_code_lists(self, cells: Cells) -> tuple[list[str], np.ndarray] | None:
+        """The distinct texts and each row's position among them, if they are lists of codes."""
         first = [text for text in cells[:SAMPLE].to_pylist() if text]
         is_possible = all(re.fullmatch(r"[\d, ]+", text) or is_missing_mark(text) for text in first)
-        return is_possible and holds_any(cells, ",") and are_code_lists(_distinct(cells)[0], self.delimiter == ";")
+        if not (is_possible and holds_any(cells, ",")):
+            return None
+        texts, codes = _distinct(cells)
+        return (texts, codes) if are_code_lists(texts, self.delimiter == ";") else None
 
     def _numbers(
         self, name: str, texts: list[str], counts: np.ndarray, stored: frozenset[str], marks: Marks

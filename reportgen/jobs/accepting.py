@@ -14,15 +14,16 @@ def accept_run(job_file: JobFile, job_name: str, run_name: str | None = None) ->
     """By default, the newest run. It takes effect with the next."""
     [job] = job_file.select([job_name])
     folder = job_file.output / job.name
-    if not History(folder).runs()[0]:
+    history = History(folder)
+    if not history.runs()[0]:
         raise ReportgenError("nothing-to-accept", job=job.name)
     with locked(folder):
-        runs = History(folder).runs()[0]
+        runs = history.runs()[0]
         if (run := next((run for run in runs if run_name in (None, run.name)), None)) is None:
             raise ReportgenError(
                 "no-such-run", job=job.name, name=run_name, offer=Phrase("newest-run", name=runs[0].name)
             )
-        if run.faults or not History(folder).can_be_read(run):
+        if run.faults or not history.can_be_read(run):
             raise ReportgenError("run-failed-in-part", name=run.name)
         state = JobState.read(folder) or JobState()
         state.accepted = run.name

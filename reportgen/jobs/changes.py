@@ -91,7 +91,7 @@ def _drift(c: Comparison, faults: list[Fault]) -> list[ColumnDrift]:
 
     def row(signals: list[Signal]) -> ColumnDrift:
         shown = max(signals, key=lambda s: (s.key == faulty.get(s.subject), s.measure == "mean", abs(s.gaps[0].size)))
-        (_, name, level), gap = parts_of(shown.key), shown.departure or shown.gaps[0]
+        (_, name, level), gap = parts_of(shown.key), shown.telling_gap
         before, after = (as_share(each) if level else each for each in (shown.usual, gap.value))
         if shown.measure == "shape":
             before, after = c.old[name].sd or 0, c.new[name].sd or 0
@@ -114,7 +114,7 @@ def _coefficient_changes(c: Comparison) -> list[CoefficientChange]:
     """Every coefficient that can be compared, the furthest moved first."""
 
     def row(signal: Signal) -> CoefficientChange:
-        gap = signal.departure or signal.gaps[0]
+        gap = signal.telling_gap
         return CoefficientChange(
             name=parts_of(signal.key)[1],
             before=signal.usual,

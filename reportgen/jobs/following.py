@@ -17,6 +17,7 @@ from reportgen.jobs.watch.memory import Memory, Night, Profile
 from reportgen.jobs.watch.news import fault_changes, model_changes, warnings_of
 from reportgen.jobs.watch.night import TonightsTable, started_from, watch
 from reportgen.jobs.watch.profiles import model_options, profile_from_audit
+from reportgen.model.prepare import with_categories
 from reportgen.results import CheckResult, ColumnSummary
 from reportgen.results.standing import faults
 
@@ -98,8 +99,7 @@ class Following:
 def as_watched(call: Call) -> Table:
     """Numbers that the options make labels are watched as labels."""
     table, settings = call.table, call.settings
-    labels = [table.column(name) for name in (*settings.categorical, settings.by) if name]
-    return replace(table, columns=table.columns | {column.name: column.as_categorical() for column in labels})
+    return with_categories(table, {table.column(name).name for name in (*settings.categorical, settings.by) if name})
 
 
 def _read_alike(column: Column, usual: ColumnSummary | None) -> Column:

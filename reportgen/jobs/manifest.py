@@ -158,7 +158,9 @@ def _notices(audit: AuditRecord, segment: str | None) -> Iterator[Notice]:
 def _endings(audit: AuditRecord, segment: str | None, standing: list[Concern]) -> Iterator[Ending]:
     """A gradual change has ended only when it is gone from every segment."""
     changes, codes = audit.measured(Changes), {concern.code for concern in standing}
+    ended = (
+        {r.name: r for r in changes.findings if r.change in ("eased", "resolved") and not r.muted} if changes else {}
+    )
     for code, kind in FINDINGS.items():
-        for row in changes.findings if changes and kind.of_a_job and not (code in _GRADUAL and code in codes) else ():
-            if row.name == code and row.change in ("eased", "resolved") and not row.muted:
-                yield Ending(code=code, segment=segment, columns=row.columns)
+        if code in ended and kind.of_a_job and not (code in _GRADUAL and code in codes):
+            yield Ending(code=code, segment=segment, columns=ended[code].columns)

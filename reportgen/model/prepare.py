@@ -115,7 +115,7 @@ def prepare(
 
 def with_roles(table: Table, settings: Settings) -> tuple[Table, Roles, dict[Role, str]]:
     """The table with the --categorical columns as categories, and the column that each option names."""
-    table = _with_categories(table, {table.column(name).name for name in settings.categorical})
+    table = with_categories(table, {table.column(name).name for name in settings.categorical})
     named = {role: table.column(name).name for role in _ROLE_OPTIONS if (name := getattr(settings, role))}
     roles = Roles(named.get("time"), named.get("group"), named.get("id"))
     if roles.time:
@@ -153,7 +153,7 @@ def _usable_coding(factor: Factor, table: Table) -> Coding:
     return coding
 
 
-def _with_categories(table: Table, names: set[str]) -> Table:
+def with_categories(table: Table, names: set[str]) -> Table:
     return replace(table, columns={n: c.as_categorical() if n in names else c for n, c in table.columns.items()})
 
 

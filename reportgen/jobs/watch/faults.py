@@ -10,6 +10,7 @@ from reportgen.jobs.watch.column_readings import as_share, is_watched, kind_of
 from reportgen.jobs.watch.memory import Fault, Night, Profile, key_of, parts_of
 from reportgen.jobs.watch.signals import RELATIONSHIP, Gap, Signal, subject_of
 from reportgen.jobs.watch.units import conversion
+from reportgen.model.families import FAMILIES
 from reportgen.results import FINDINGS, SEVERITIES, ColumnSummary, FindingCode, Severity
 from reportgen.results.facts import Departure
 from reportgen.thresholds import Thresholds
@@ -111,12 +112,12 @@ def _of_the_columns(c: Comparison) -> Iterator[Fault]:
 
 def _left_the_model(c: Comparison, faults: list[Fault]) -> list[Fault]:
     """For a cause that no other fault gives. A rare level may be missing by chance, and leave its column constant."""
+    if c.own.options != c.baseline.options:
+        return []
     told = {fault.facts.column for fault in faults if FINDINGS[fault.code].breaks_data}
     as_usual = {parts_of(key)[1] for key in c.signals if parts_of(key)[0] in ("mean", "share")}
     told |= as_usual - {fault.facts.column for fault in faults}
     left = [name for name in c.baseline.model.predictors if name not in (*c.own.model.predictors, *told)]
-    if c.own.options != c.baseline.options:
-        return []
     return [c.fault(f"presence of {name}", "changed-columns", "left", "critical", name) for name in left]
 
 
@@ -134,7 +135,7 @@ def _standing_on(c: Comparison, subject: str) -> Fault | None:
     if not departing:
         return was
     lead = max(departing, key=lambda s: (_PRECEDENCE.get(s.measure, 0), _clearness(s)))
-    gap = lead.departure or lead.gaps[0]
+    gap = lead.telling_gap
     describe = _relationship if subject == RELATIONSHIP else _blanks if lead.measure == "blanks" else _values
     fault = describe(c, lead, gap)
     if was and was.variant == "coefficient" and fault.variant != "coefficient":
@@ -234,7 +235,7 @@ def _levels(c: Comparison, signal: Signal, gap: Gap, severity: Severity) -> Faul
 def _relationship(c: Comparison, signal: Signal, gap: Gap) -> Fault:
     expected, score = (each.readings.get(key_of("score")) for each in (c.baseline, c.tonight))
     facts: dict[str, Any] = {"expected": expected.value, "score": score.value} if expected and score else {}
-    lead = expected.value - (0.5 if c.baseline.model.score == "auc" else 0) if expected else 0
+    lead = expected.value - FAMILIES[c.baseline.model.family].chance_score if expected else 0
     lost_most = (
         expected and score and lead > 0 and expected.value - score.value > c.limits.critical_overfit_share * lead
     )

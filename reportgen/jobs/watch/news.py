@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from reportgen.checks.base import LEVELS_OF_EVIDENCE
 from reportgen.checks.battery import BATTERY
 from reportgen.jobs.watch.memory import Fault, Memory, Told
 from reportgen.results import FINDINGS, SEVERITIES, AuditRecord, Finding, FindingCode
@@ -10,9 +11,7 @@ from reportgen.results.measurements.data import DataQuality
 from reportgen.results.measurements.runs import FindingChange, FindingChangeKind
 
 _DOUBT = 1_000  # a finding that holds on this many times the evidence needs no second night
-_LEVELS_OF_EVIDENCE = (
-    "evidence", "search_evidence", "interaction_evidence", "power_evidence", "stray_evidence", "outlier_evidence",
-)  # fmt: skip
+_LEVELS_OF_EVIDENCE = (*LEVELS_OF_EVIDENCE, "stray_evidence", "outlier_evidence")
 
 
 def _rank(faults: Iterable[Fault]) -> int:

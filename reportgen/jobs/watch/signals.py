@@ -154,6 +154,11 @@ class Signal:
         """The shortest window in which the gap is clear and matters."""
         return next((gap for gap in self.gaps if gap.p < self.evidence and self._harm(gap) >= self.least), None)
 
+    @property
+    def telling_gap(self) -> Gap:
+        """The one to show: that which departs, or else tonight's."""
+        return self.departure or self.gaps[0]
+
     def has_recovered(self, fault: Fault) -> bool:
         """A gap that is merely no longer proven has not: it must be clearly smaller, or have stayed small a week."""
 
